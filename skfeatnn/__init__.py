@@ -1,0 +1,4 @@
+from skfeatnn._estimators.backprop import BackpropClassifier
+from skfeatnn._estimators.encoder import ThermometerEncoder
+from skfeatnn._estimators.selector import InfoGainSelector
+from skfeatnn._estimators.constructor import FringeFeatureConstructor

@@ -1,0 +1,1 @@
+"""The methods themselves, over arrays. Each kernel sits beside its algorithm."""

@@ -1,0 +1,1 @@
+"""Feature construction from the fringes of decision trees."""

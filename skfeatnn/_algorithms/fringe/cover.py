@@ -1,0 +1,103 @@
+"""A class's cover: the ordered terms that describe its labels in the fewest bits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._algorithms.bits.description import description_length, eliminate
+from skfeatnn._algorithms.bits.packing import Bits, Term, Words
+
+
+@cache
+def term_price(n_literals: int, n_features: int) -> float:
+    """Return the bits that state a term: its length, then which literals it has."""
+    choices = math.comb(2 * n_features, min(n_literals, n_features))
+    return 2 * math.log2(n_literals + 1) + math.log2(choices)
+
+
+class Cover:
+    """Terms for class 1, the purest first, and their description length."""
+
+    def __init__(self, bits: Bits, rows: Words, n_features: int, limit: int) -> None:
+        self.bits, self.rows = bits, rows
+        self.n_features, self.limit = n_features, limit
+        self._passing: dict[Term, Words] = {}
+        self.terms: list[Term] = []
+        self.length = self._length_of([])
+
+    def passing(self, term: Term) -> Words:
+        if term not in self._passing:
+            self._passing[term] = self.bits.passing(term, self.rows)
+        return self._passing[term]
+
+    def rest(self, but_for: Term | None = None) -> Words:
+        """Return the rows that no term passes, leaving one term out if asked."""
+        others = self._covers([term for term in self.terms if term != but_for])
+        return self.rows & ~np.bitwise_or.reduce(others, axis=0)
+
+    def offer(self, candidates: Iterable[Term]) -> bool:
+        """Take in the candidates that shorten the description. Say whether any did."""
+        fresh = self._purest_first(set(candidates) - {(), *self.terms})
+        before = self.length
+        merged = self._purest_first([*self.terms, *fresh])
+        for term in fresh:
+            if len(self.terms) < self.limit:
+                self._try([*self.terms, term])
+        # Pruning the whole lot can swap in terms that would not pay as an addition.
+        for terms in (self.terms, self._purest_first(self.terms), merged):
+            self._try(self._paying(terms))
+        self._shorten_terms()
+        self._passing = {term: self.passing(term) for term in self.terms}
+        return self.length < before
+
+    def substitute(self, old: Term, new: Term, toll: float) -> bool:
+        """Swap a term for another if that saves `toll` bits, and say whether it did."""
+        self._try([new if term == old else term for term in self.terms], toll)
+        return new in self.terms
+
+    def _shorten_terms(self) -> None:
+        before = self.length
+        for index in range(len(self.terms)):
+            for literal in self.terms[index]:
+                shorter = tuple(each for each in self.terms[index] if each != literal)
+                if shorter:
+                    self._try([*self.terms[:index], shorter, *self.terms[index + 1 :]])
+        if self.length < before:
+            self.drop_unpaying()
+
+    def drop_unpaying(self) -> None:
+        self.terms = self._paying(self.terms)
+        self.length = self._length_of(self.terms)
+
+    def _try(self, terms: list[Term], toll: float = 1e-6) -> None:
+        length = self._length_of(terms)
+        if length < self.length - toll:
+            self.terms, self.length = terms, length
+
+    def _paying(self, terms: list[Term]) -> list[Term]:
+        covers, prices = self._covers(terms), self._prices(terms)
+        return [terms[i] for i in eliminate(self.bits, self.rows, covers, prices, self.limit)]
+
+    def _length_of(self, terms: list[Term]) -> float:
+        covers, prices = self._covers(terms), self._prices(terms)
+        return description_length(self.bits, self.rows, covers, prices)
+
+    def _covers(self, terms: list[Term]) -> Words:
+        covers = np.array([self.passing(term) for term in terms], dtype=np.uint64)
+        return covers.reshape(len(terms), len(self.rows))
+
+    def _prices(self, terms: list[Term]) -> NDArray[np.float64]:
+        return np.array([term_price(len(term), self.n_features) for term in terms])
+
+    def _purest_first(self, terms: Iterable[Term]) -> list[Term]:
+        def wilson_lower_bound(term: Term) -> float:
+            n_0, n_1 = self.bits.class_totals(self.passing(term)).tolist()
+            n = n_0 + n_1
+            return (n_1 + 2 - 2 * math.sqrt(n_0 * n_1 / (n or 1) + 1)) / (n + 4)
+
+        return sorted(terms, key=lambda t: (-round(wilson_lower_bound(t), 9), t))

@@ -1,0 +1,1 @@
+"""Feed-forward networks: kernels, training and pruning."""

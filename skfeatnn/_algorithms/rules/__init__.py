@@ -1,0 +1,1 @@
+"""Ordered rules that mimic a network."""

@@ -1,0 +1,1 @@
+"""Scoring columns against the class, and against chance."""

@@ -1,0 +1,1 @@
+"""The words that every other layer shares: columns, cuts, conditions, information."""

@@ -1,0 +1,140 @@
+"""The one place that opens what a user passes as `X`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils import check_array
+
+from skfeatnn._vocabulary.raw import RawColumn
+
+
+class Table:
+    """A frame, array, list of rows or sparse matrix, read a column at a time."""
+
+    def __init__(self, X: Any, names: Sequence[str] | None = None) -> None:
+        self._data: Any = _open(X)
+        self.n_rows, self.n_columns = self._data.shape
+        self.is_frame = isinstance(self._data, nw.DataFrame)
+        self.is_sparse = sparse.issparse(self._data)
+        self._labels = self._data.columns if self.is_frame else [None]
+        self.has_names = all(isinstance(label, str) for label in self._labels)
+        if names is not None:
+            self.names = list(names)
+        elif self.has_names:
+            self.names = list(self._labels)
+        else:
+            self.names = [f"x{position}" for position in range(self.n_columns)]
+
+    @property
+    def native(self) -> Any:
+        """The data in the user's own container."""
+        return self._data.to_native() if self.is_frame else self._data
+
+    def column(self, position: int) -> RawColumn:
+        name = self.names[position]
+        if self.is_frame:
+            return _read_series(name, self._data.get_column(self._labels[position]))
+        if self.is_sparse:
+            rows, stored = self.stored_entries(position)
+            values = np.zeros(self.n_rows, dtype=stored.dtype)
+            values[rows] = stored
+            return RawColumn(name, values)
+        return RawColumn(name, self._data[:, position])
+
+    def stored_entries(self, position: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return the rows and values that a sparse column stores."""
+        start, stop = self._data.indptr[position : position + 2]
+        return self._data.indices[start:stop], self._data.data[start:stop]
+
+    def take_rows(self, rows: NDArray[np.intp] | slice) -> Table:
+        taken = self._data[rows]
+        return Table(taken.to_native() if self.is_frame else taken, self.names)
+
+    def take_columns(self, positions: NDArray[np.intp]) -> Any:
+        """Return some columns in the user's container, a frame's under `names`."""
+        if not self.is_frame:
+            return self._data[:, positions]
+        taken = self._data[:, positions.tolist()]
+        names = [self.names[position] for position in positions]
+        return taken.rename(dict(zip(taken.columns, names, strict=True))).to_native()
+
+    def chunks(self, n_rows: int) -> Iterator[tuple[slice, Table]]:
+        for start in range(0, self.n_rows, n_rows):
+            rows = slice(start, start + n_rows)
+            yield rows, self if self.n_rows <= n_rows else self.take_rows(rows)
+
+
+def _open(X: Any) -> Any:
+    if nw.dependencies.is_into_dataframe(X):
+        frame = nw.from_native(X, eager_only=True)
+        if 0 in frame.shape:
+            raise ValueError(
+                f"X has shape {frame.shape}, but needs at least 1 row and 1 column."
+            )
+        return frame
+    if isinstance(nw.from_native(X, pass_through=True), nw.LazyFrame):
+        raise TypeError("X is a lazy frame. Collect it into memory first.")
+    if isinstance(X, list | tuple):
+        # NumPy would turn the numbers in mixed rows into strings.
+        X = np.array(X, dtype=object)
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.where(np.ma.getmaskarray(X), None, X.data)  # type: ignore[call-overload]
+    X = check_array(
+        X, dtype=None, accept_sparse="csc", ensure_all_finite=False, input_name="X"
+    )
+    if sparse.issparse(X) and not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def _read_series(name: str, series: nw.Series[Any]) -> RawColumn:
+    native = series.to_native()
+    if isinstance(native, pd.Series) and not isinstance(native.dtype, pd.ArrowDtype):
+        if isinstance(native.dtype, pd.CategoricalDtype):
+            order = native.dtype.categories.tolist() if native.dtype.ordered else None
+            return RawColumn(name, native, order=order, is_declared=True)
+        is_plain = isinstance(native.dtype, np.dtype | pd.SparseDtype)
+        return RawColumn(name, np.asarray(native) if is_plain else native)
+
+    dtype = series.dtype
+    if dtype.is_nested():
+        raise RawColumn.of(name, []).nested_error()
+    if isinstance(dtype, nw.Datetime):
+        return RawColumn(name, _read_instants(series, dtype.time_zone))
+    if not isinstance(dtype, nw.Categorical | nw.Enum):
+        return RawColumn(name, _to_numpy(series))
+    order = None
+    if isinstance(dtype, nw.Enum):
+        order = list(dtype.categories)
+    elif isinstance(native, pd.Series):
+        arrow = native.array.__arrow_array__()  # type: ignore[attr-defined]
+        if arrow.type.ordered:
+            order = arrow.combine_chunks().dictionary.to_pylist()
+    elif series.implementation.is_pyarrow() and nw.is_ordered_categorical(series):
+        order = series.cat.get_categories().to_list()
+    values = np.array(series.to_list(), dtype=object)
+    return RawColumn(name, values, order=order, is_declared=True)
+
+
+def _to_numpy(series: nw.Series[Any]) -> NDArray[Any]:
+    if series.dtype.is_integer() and series.null_count():
+        # Floats would merge integer codes above 2**53.
+        known = series.drop_nulls()
+        if len(known) and max(known.max(), -known.min()) > 2**53:
+            return np.array(series.to_list(), dtype=object)
+    return series.to_numpy()
+
+
+def _read_instants(series: nw.Series[Any], zone: str | None) -> pd.Series:
+    if zone is None:
+        return pd.Series(series.to_numpy())
+    in_utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
+    return pd.Series(in_utc).dt.tz_localize("UTC").dt.tz_convert(zone)
