@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._algorithms.bits.description import description_length, eliminate
 from skfeatnn._algorithms.bits.packing import Bits, Term, Words
+from skfeatnn._vocabulary.information import xlog2x
 
 
 @cache
@@ -40,6 +41,15 @@ class Cover:
         others = self._covers([term for term in self.terms if term != but_for])
         return self.rows & ~np.bitwise_or.reduce(others, axis=0)
 
+    def least_explained(self) -> Term:
+        """Return the term whose own rows' labels take the most bits."""
+
+        def label_bits(term: Term) -> float:
+            totals = self.bits.class_totals(self.rest(term) & self.passing(term))
+            return round(float(xlog2x(totals.sum()) - xlog2x(totals).sum()), 6)
+
+        return max(self.terms, key=label_bits)
+
     def offer(self, candidates: Iterable[Term]) -> bool:
         """Take in the candidates that shorten the description. Say whether any did."""
         fresh = self._purest_first(set(candidates) - {(), *self.terms})
@@ -51,7 +61,6 @@ class Cover:
         # Pruning the whole lot can swap in terms that would not pay as an addition.
         for terms in (self.terms, self._purest_first(self.terms), merged):
             self._try(self._paying(terms))
-        self._shorten_terms()
         self._passing = {term: self.passing(term) for term in self.terms}
         return self.length < before
 
@@ -60,7 +69,8 @@ class Cover:
         self._try([new if term == old else term for term in self.terms], toll)
         return new in self.terms
 
-    def _shorten_terms(self) -> None:
+    def shorten_terms(self) -> None:
+        """Drop each literal whose loss shortens the description as a whole."""
         before = self.length
         for index in range(len(self.terms)):
             for literal in self.terms[index]:

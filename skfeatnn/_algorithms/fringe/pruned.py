@@ -131,6 +131,8 @@ class _Search:
             self._sharpen(term for term in cover.terms if term not in self.sharpened)
             if cover.length < length - self.price:
                 return True
+        # Done any earlier, this would swap pure terms for one broad and impure term.
+        cover.shorten_terms()
         self._sharpen(cover.terms)
         return cover.length < length - 1e-6 and set(cover.terms) != set(terms)
 
@@ -143,6 +145,22 @@ class _Search:
             yield proposals.from_beam(bits, rest, grammar, price)
             budget = _PARITY_BUDGET if cover.terms else _LAST_RESORT_BUDGET
             yield proposals.from_parity(bits, rest, grammar, budget)
+        if cover.terms:
+            yield self._from_inside()
+
+    def _from_inside(self) -> set[Term]:
+        """Look for purer terms inside the one that leaves the most unexplained."""
+        cover, bits, grammar, price = self.cover, self.pool.bits, self.grammar, self.price
+        outer = cover.least_explained()
+        rows = cover.rest(outer) & cover.passing(outer)
+        inner: set[Term] = set()
+        if bits.class_totals(rows).all():
+            tree = grow_tree(bits, rows, _TREE_DEPTH)
+            inner = proposals.from_tree(bits, rows, tree, grammar, price)
+            inner |= proposals.from_parity(bits, rows, grammar, _PARITY_BUDGET)
+        found = {tuple(sorted(grammar.allowed_part(outer + term))) for term in inner if term}
+        # A term that came later may have left some of its literals to the outer one.
+        return found | {polish(bits, cover.rows, t, grammar, price) for t in cover.terms}
 
     def _prefer_equalities(self) -> None:
         """Turn "is not this level" into "is that one", where that costs under a bit."""
