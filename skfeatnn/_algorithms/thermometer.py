@@ -112,7 +112,7 @@ def fit_code(
     if special:
         values = np.where(np.isin(values, special), np.nan, values)
     distribution = cutting.distribution_of(values, weights)
-    column = replace(column, median=distribution.median)
+    column = replace(column, median=distribution.median(column.kind))
     flags = tuple(condition_on(column, "in", [number]) for number in special)
     flags += _gap_flag(column)
     if column.kind == "boolean":

@@ -57,8 +57,6 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         "sgd" is plain descent with momentum. "lbfgs" uses all rows in each step.
     alpha : float, default=1e-4
         Strength of the L2 penalty on the links, on MLPClassifier's scale.
-    dropout : float, default=0.0
-        Share of hidden units silenced in each step. "lbfgs" ignores it.
     batch_size : int or "auto", default="auto"
         Rows in a step; 1 is online descent. "auto" grows from 16 to 512 with the rows.
     learning_rate_init : float, default=0.003
@@ -85,8 +83,9 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         for as long as the validation loss holds. Cut links are 0 in `coefs_`.
     class_weight : dict or "balanced", optional
         Weights for the classes, rescaled to a mean of 1 over the rows.
-    scale_inputs : bool, default=True
-        Centre and scale the inputs internally.
+    scale_inputs : bool or array-like of shape (n_features,), default=True
+        Centre and scale the inputs internally. An array gives what to divide each by;
+        the network leans less on an input with a larger divisor.
     fit_intercept : bool, default=True
         Whether units have biases.
     output_units : {"auto", "per_class"}, default="auto"
@@ -150,7 +149,6 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         loss: str = "log_loss",
         solver: str = "adam",
         alpha: float = 1e-4,
-        dropout: float = 0.0,
         batch_size: int | str = "auto",
         learning_rate_init: float = 0.003,
         momentum: float = 0.9,
@@ -162,7 +160,7 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         target_error: float | None = None,
         prune: bool = False,
         class_weight: dict[Any, float] | str | None = None,
-        scale_inputs: bool = True,
+        scale_inputs: Any = True,
         fit_intercept: bool = True,
         output_units: str = "auto",
         init_range: float | None = None,
@@ -174,7 +172,6 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         self.loss = loss
         self.solver = solver
         self.alpha = alpha
-        self.dropout = dropout
         self.batch_size = batch_size
         self.learning_rate_init = learning_rate_init
         self.momentum = momentum
@@ -376,13 +373,12 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         checks.check_option(self, "solver", ("adam", "sgd", "lbfgs"))
         checks.check_option(self, "early_stopping", ("auto", True, False))
         checks.check_option(self, "output_units", ("auto", "per_class"))
-        checks.check_flags(self, "prune", "scale_inputs", "fit_intercept", "warm_start")
+        checks.check_flags(self, "prune", "fit_intercept", "warm_start")
         checks.check_integer(self, "batch_size", 1, also=["auto"])
         checks.check_integer(self, "max_iter", 1)
         checks.check_integer(self, "n_iter_no_change", 1, also=["auto", math.inf])
         checks.check_real(self, "alpha", 0)
         checks.check_real(self, "tol", 0)
-        checks.check_real(self, "dropout", 0, 1)
         checks.check_real(self, "momentum", 0, 1)
         checks.check_real(self, "learning_rate_init", 0, closed="neither")
         checks.check_real(self, "validation_fraction", 0, 1, closed="neither")
@@ -426,9 +422,18 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         self.classes_ = listed
 
     def _scaling(self, summary: NDArray[np.float64]) -> Scaling:
-        if self.scale_inputs:
-            return inputs.scaling_from(summary, centre=self.fit_intercept)
-        return Scaling(np.zeros(self.n_features_in_), np.ones(self.n_features_in_))
+        given, n_inputs = self.scale_inputs, self.n_features_in_
+        if isinstance(given, bool | np.bool_):
+            if given:
+                return inputs.scaling_from(summary, self.fit_intercept)
+            return Scaling(np.zeros(n_inputs), np.ones(n_inputs))
+        divisors = np.asarray(given)
+        if divisors.shape != (n_inputs,) or not np.all(np.isfinite(divisors) & (divisors > 0)):
+            raise ValueError(
+                f"`scale_inputs` must be a bool or {n_inputs} positive numbers, not {given!r}."
+            )
+        offset, factor = inputs.scaling_from(summary, self.fit_intercept)
+        return Scaling(offset, (factor > 0) / divisors)
 
     def _new_network(self, rng: np.random.Generator) -> Network:
         given: Any = self.hidden_layer_sizes
@@ -484,7 +489,6 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
             rate=self.learning_rate_init,
             momentum=self.momentum,
             alpha=float(self.alpha),
-            dropout=self.dropout,
             max_epochs=self.max_iter,
             patience=patience,
             tol=self.tol,

@@ -90,10 +90,14 @@ class TableEstimator(BaseEstimator):
         check_is_fitted(self)
         table = Table(X, [column.name for column in self._columns_])
         validate_data(self, table.native, skip_check_array=True, reset=False)
-        if not table.is_sparse:
-            for column in self._columns_:
-                column.check(table.column(column.position))
+        self._check_types(table)
         return table
+
+    def _check_types(self, table: Table) -> None:
+        for column in self._columns_:
+            # Opening each of a sparse table's columns would make it dense.
+            if not table.is_sparse or column.content not in ("number", "empty"):
+                column.check(table.column(column.position))
 
     def _input_names(self, input_features: Any = None) -> list[str]:
         check_is_fitted(self)

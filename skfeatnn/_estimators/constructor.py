@@ -160,6 +160,7 @@ class FringeFeatureConstructor(ProgressMixin, TransformerMixin, TableEstimator):
         self.classes_ = labels.classes
         with self._progress("generation", None, X, y) as progress:
             pool = self._first_pool(*searched)
+            self._check_types(table)
             stages = self._construct(pool, *searched, progress.step)
             describer = Describer(TypedTable(table, self._columns_), labels)
             self.generations_ = describer.generations(stages)

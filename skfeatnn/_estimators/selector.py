@@ -195,7 +195,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         data frame, ndarray or sparse matrix of shape (n_samples, n_selected)
             A frame of the same library for a frame, and sparse for sparse.
         """
-        return self._open_fitted(X).take_columns(self.get_support(indices=True))
+        return self._open_fitted(X).select(self.get_support(indices=True)).native
 
     def inverse_transform(self, X: Any) -> Any:
         """Put the columns back in their places, with zeros for the dropped ones.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
@@ -88,7 +88,6 @@ class Column:
 
     def read(self, raw: RawColumn) -> NDArray[np.float64]:
         """Return the column as floats, which the caller must not change."""
-        self.check(raw)
         if self.kind == "empty" or raw.content == "empty":
             return np.full(len(raw.values), np.nan)
         if not self.has_levels:
@@ -108,7 +107,9 @@ class Column:
         if self.kind == "datetime":
             instants = [pd.Timestamp(value) for value in values]
             values = [t if t.tz else t.tz_localize(self.zone) for t in instants]
-        return self.read(RawColumn.of(self.name, values))
+        raw = RawColumn.of(self.name, values)
+        self.check(raw)
+        return self.read(raw)
 
     def to_value(self, number: float) -> Any:
         """Turn one float back into the user's terms."""
@@ -135,9 +136,10 @@ class Column:
 class TypedTable:
     """A table's typed columns, read on demand. Only the latest are kept."""
 
-    def __init__(self, table: Table, columns: Sequence[Column]) -> None:
+    def __init__(self, table: Table, columns: Iterable[Column]) -> None:
+        at = {column.position: column for column in columns}
         self._read = lru_cache(max(2, 2**25 // table.n_rows))(
-            lambda position: columns[position].read(table.column(position))
+            lambda position: at[position].read(table.column(position))
         )
 
     def __getitem__(self, position: int) -> NDArray[np.float64]:

@@ -23,15 +23,15 @@ class Distribution(NamedTuple):
     values: NDArray[np.float64]
     weights: NDArray[np.float64]
 
-    @property
-    def median(self) -> float:
+    def median(self, kind: str) -> float:
         if not len(self.values):
             return math.nan
         cumulative = np.cumsum(self.weights)
         half = cumulative[-1] / 2
         lower = self.values[np.searchsorted(cumulative, half, side="left")]
         upper = self.values[np.searchsorted(cumulative, half, side="right")]
-        return float(lower / 2 + upper / 2)
+        # Only between two numbers is there always another value.
+        return float(lower / 2 + upper / 2 if kind == "number" else lower)
 
 
 def distribution_of(

@@ -23,6 +23,7 @@ class Table:
         self.n_rows, self.n_columns = self._data.shape
         self.is_frame = isinstance(self._data, nw.DataFrame)
         self.is_sparse = sparse.issparse(self._data)
+        self._opened: dict[int, RawColumn] = {}
         self._labels = self._data.columns if self.is_frame else [None]
         self.has_names = all(isinstance(label, str) for label in self._labels)
         if names is not None:
@@ -39,14 +40,18 @@ class Table:
 
     def column(self, position: int) -> RawColumn:
         name = self.names[position]
-        if self.is_frame:
-            return _read_series(name, self._data.get_column(self._labels[position]))
         if self.is_sparse:
             rows, stored = self.stored_entries(position)
             values = np.zeros(self.n_rows, dtype=stored.dtype)
             values[rows] = stored
             return RawColumn(name, values)
-        return RawColumn(name, self._data[:, position])
+        if position not in self._opened:
+            self._opened[position] = (
+                _read_series(name, self._data.get_column(self._labels[position]))
+                if self.is_frame
+                else RawColumn(name, self._data[:, position])
+            )
+        return self._opened[position]
 
     def stored_entries(self, position: int) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the rows and values that a sparse column stores."""
@@ -57,13 +62,13 @@ class Table:
         taken = self._data[rows]
         return Table(taken.to_native() if self.is_frame else taken, self.names)
 
-    def take_columns(self, positions: NDArray[np.intp]) -> Any:
-        """Return some columns in the user's container, a frame's under `names`."""
-        if not self.is_frame:
-            return self._data[:, positions]
-        taken = self._data[:, positions.tolist()]
+    def select(self, positions: Any) -> Table:
+        """Return some columns. A frame's are labelled as `names` has them."""
         names = [self.names[position] for position in positions]
-        return taken.rename(dict(zip(taken.columns, names, strict=True))).to_native()
+        taken = self._data[:, [int(position) for position in positions]]
+        if self.is_frame:
+            taken = taken.rename(dict(zip(taken.columns, names, strict=True))).to_native()
+        return Table(taken, names)
 
     def chunks(self, n_rows: int) -> Iterator[tuple[slice, Table]]:
         for start in range(0, self.n_rows, n_rows):

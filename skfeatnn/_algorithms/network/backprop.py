@@ -12,7 +12,6 @@ from skfeatnn._algorithms.jit import helper, kernel
 from skfeatnn._algorithms.network.layers import (
     Floats,
     activate,
-    drop_out,
     link_gradients,
     output_loss,
     pass_back,
@@ -40,9 +39,7 @@ class Step(NamedTuple):
     momentum: float = 0.0
     ridge: float = 0.0
     lasso: float = 0.0
-    dropout: float = 0.0
     averaging: float = 0.0
-    seed: int = 0
 
 
 @kernel
@@ -76,7 +73,7 @@ def run_rows(
             source = order[start + row]
             for column in range(sizes[0]):
                 inputs[row, column] = X[source, column]
-        at = _forward(sizes, parameters, n_links, units, slopes, n_rows, step, n_steps)
+        at = _forward(sizes, parameters, n_links, units, slopes, n_rows, step.activation)
 
         # A short last batch takes a short step, so every row counts the same.
         scale = 1.0 if step.mode == GRADIENT else 1 / step.batch_size
@@ -115,8 +112,7 @@ def _forward(
     units: Floats,
     slopes: Floats,
     n_rows: int,
-    step: Step,
-    n_steps: int,
+    activation: int,
 ) -> int:
     """Fill `units` layer by layer. Return where the last layer's sums start."""
     at, link, bias = np.intp(0), np.intp(0), n_links
@@ -134,10 +130,7 @@ def _forward(
         bias += n_out
         if layer < len(sizes) - 2:
             stop = at + n_rows * n_out
-            activate(step.activation, units[at:stop], slopes[at:stop])
-            if step.dropout > 0:
-                seed = step.seed + n_steps * 1_000_003 + at
-                drop_out(units[at:stop], slopes[at:stop], step.dropout, seed)
+            activate(activation, units[at:stop], slopes[at:stop])
     return at
 
 

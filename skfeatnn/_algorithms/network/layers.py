@@ -114,20 +114,6 @@ def _tanh(units: Floats, gain: Any) -> None:
 
 
 @helper
-def drop_out(units: Floats, slopes: Floats, rate: float, seed: int) -> None:
-    """Silence a random share of the units. A hash of the index vectorises."""
-    u = np.uint32
-    bar, gain = u(rate * 2.0**32), np.float32(1 / (1 - rate))
-    for i in range(len(units)):
-        bits = u(u(u(seed) + u(i)) * u(0x9E3779B1))
-        bits = u(u(bits ^ (bits >> u(15))) * u(0x85EBCA77))
-        bits = u(u(bits ^ (bits >> u(13))) * u(0xC2B2AE3D))
-        factor = gain if bits >= bar else np.float32(0)
-        units[i] *= factor
-        slopes[i] *= factor
-
-
-@helper
 def output_loss(
     is_squared: bool, logits: Floats, label: int, deltas: Floats, row: int, scale: float
 ) -> tuple[float, float]:

@@ -34,7 +34,6 @@ class Schedule:
     rate: float
     momentum: float
     alpha: float
-    dropout: float
     max_epochs: int
     patience: float
     tol: float
@@ -139,7 +138,7 @@ def _descend(
     rng: np.random.Generator,
     monitor: _Monitor,
 ) -> None:
-    step = _descent_step(network, rows, schedule, rng, monitor.validation is not None)
+    step = _descent_step(network, rows, schedule, monitor.validation is not None)
     state = network.state
     state[AVERAGE] = state[PARAMETERS]
     order = np.arange(rows.n_rows)
@@ -160,7 +159,6 @@ def _descent_step(
     network: Network,
     rows: Rows,
     schedule: Schedule,
-    rng: np.random.Generator,
     is_validated: bool,
 ) -> Step:
     batch_size = min(schedule.batch_size, rows.n_rows)
@@ -172,9 +170,7 @@ def _descent_step(
         momentum=float(schedule.momentum),
         ridge=schedule.alpha / batch_size,
         lasso=float(schedule.lasso),
-        dropout=float(schedule.dropout),
         averaging=float(1 / window) if is_validated else 0.0,
-        seed=int(rng.integers(2**31)),
     )
 
 

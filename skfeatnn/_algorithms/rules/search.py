@@ -1,0 +1,165 @@
+"""Local search for the short ordered list of rules that best matches given labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from skfeatnn._algorithms.bits.beam import beam_search
+from skfeatnn._algorithms.bits.packing import Bits, Term, Words
+from skfeatnn._algorithms.bits.polish import Grammar
+
+_BEAM_WIDTH = 8
+_MAX_SWEEPS = 3
+_MAX_DEFAULTS = 4
+_MAX_CLASSES_A_STEP = 6
+# A rule costs as much as this many conditions, on top of its own.
+_RULE_PRICE = 3
+
+
+class Clause(NamedTuple):
+    term: Term
+    label: int
+
+
+class RuleSearch:
+    """Maximises the weight of the rows that a list gets right, less its price.
+
+    `seeds` are terms that are tried beside those that the beam finds.
+    """
+
+    def __init__(
+        self,
+        bits: Bits,
+        rows: Words,
+        grammar: Grammar,
+        seeds: Sequence[Term],
+        max_rules: int,
+        condition_price: float,
+    ) -> None:
+        self.bits, self.rows, self.grammar = bits, rows, grammar
+        self.seeds, self.max_rules, self.price = seeds, max_rules, condition_price
+        self._passing: dict[Term, Words] = {}
+        self._of_class = [
+            np.where(bits.word_class == label, rows, np.uint64(0))
+            for label in range(bits.n_classes)
+        ]
+
+    def run(self) -> tuple[list[Clause], int]:
+        """Return the best list and its default label, over a few starts."""
+        commonest_first = np.argsort(-self.bits.class_totals(self.rows), kind="stable")
+        found = []
+        for default in commonest_first[:_MAX_DEFAULTS].tolist():
+            seeded = self._fill([], default, searches=False)
+            for start in [seeded, []] if seeded else [[]]:
+                found.append((self._fill(start, default), default))
+        found.sort(key=lambda candidate: -self.value(*candidate))
+        polished = [(self._sweep(clauses, default), default) for clauses, default in found[:2]]
+        return max(polished, key=lambda candidate: self.value(*candidate))
+
+    def passing(self, term: Term) -> Words:
+        if term not in self._passing:
+            self._passing[term] = self.bits.passing(term, self.rows)
+        return self._passing[term]
+
+    def value(self, clauses: list[Clause], default: int) -> float:
+        price = self.price * sum(_RULE_PRICE + len(clause.term) for clause in clauses)
+        return round(float(self._weigh(self._right(clauses, default))) - price, 9)
+
+    def _weigh(self, rows: Words) -> np.ndarray:
+        return np.bitwise_count(rows) @ self.bits.word_weight
+
+    def decisions(self, clauses: list[Clause], default: int) -> Words:
+        """Return the rows that the list gives to each class."""
+        decided = np.zeros((self.bits.n_classes, len(self.rows)), dtype=np.uint64)
+        undecided = self.rows
+        for term, label in clauses:
+            decided[label] |= undecided & self.passing(term)
+            undecided = undecided & ~self.passing(term)
+        decided[default] |= undecided
+        return decided
+
+    def _right(self, clauses: list[Clause], default: int) -> Words:
+        right = self._of_class[default]
+        for term, label in reversed(clauses):
+            passing = self.passing(term)
+            right = (right & ~passing) | (self._of_class[label] & passing)
+        return right
+
+    def _fill(self, clauses: list[Clause], default: int, searches: bool = True) -> list[Clause]:
+        """Insert the best rule while that helps."""
+        while len(clauses) < self.max_rules:
+            places = {0, len(clauses) // 2, len(clauses)}
+            longer = self._trim(self._insert(clauses, default, places, searches), default)
+            if self.value(longer, default) <= self.value(clauses, default):
+                break
+            clauses = longer
+        return clauses
+
+    def _sweep(self, clauses: list[Clause], default: int) -> list[Clause]:
+        """Take out each rule in turn, and put in the best that can replace it."""
+        for _ in range(_MAX_SWEEPS):
+            before = self.value(clauses, default)
+            for index in range(self.max_rules):
+                if index >= len(clauses):
+                    break
+                others = clauses[:index] + clauses[index + 1 :]
+                swapped = self._insert(others, default, {0, index, len(others)}, True)
+                swapped = self._trim(swapped, default)
+                if self.value(swapped, default) > self.value(clauses, default):
+                    clauses = swapped
+            clauses = self._fill(clauses, default)
+            if self.value(clauses, default) < before + self.price:
+                break
+        return clauses
+
+    def _insert(
+        self, clauses: list[Clause], default: int, places: Iterable[int], searches: bool
+    ) -> list[Clause]:
+        right = self._right(clauses, default)
+        missed = self.bits.class_totals(self.rows & ~right)
+        labels = np.argsort(-missed, kind="stable")[:_MAX_CLASSES_A_STEP]
+        best, best_gain = clauses, -np.inf
+        for place in sorted(places, reverse=True):
+            reaching = self.rows
+            for earlier in clauses[:place]:
+                reaching = reaching & ~self.passing(earlier.term)
+            for label in labels[missed[labels] > 0].tolist():
+                # A rule wins its class's wrong rows, and loses the others' right rows.
+                own = self._of_class[label]
+                wins, losses = reaching & own & ~right, reaching & ~own & right
+                nets = {
+                    seed: self._weigh(self.passing(seed) & wins) - self._weigh(self.passing(seed) & losses)
+                    for seed in self.seeds
+                }
+                if searches:
+                    bits = self.bits.one_against_rest(label)
+                    depth = self.grammar.max_literals
+                    levels = beam_search(bits, wins | losses, self.grammar, _BEAM_WIDTH, depth)
+                    nets |= {level.best_net: level.net for level in levels}
+                for term, net in nets.items():
+                    if (gain := net - self.price * len(term)) > best_gain + 1e-9:
+                        best = [*clauses[:place], Clause(term, label), *clauses[place:]]
+                        best_gain = gain
+        return best
+
+    def _trim(self, clauses: list[Clause], default: int) -> list[Clause]:
+        """Drop the rules and conditions that do not pay their price."""
+        while True:
+            shorter = list(shortenings(clauses))
+            values = [self.value(candidate, default) for candidate in shorter]
+            if not shorter or max(values) < self.value(clauses, default):
+                return clauses
+            clauses = shorter[int(np.argmax(values))]
+
+
+def shortenings(clauses: list[Clause]) -> Iterable[list[Clause]]:
+    """Yield the list without each rule, and without each condition."""
+    for index, (term, label) in enumerate(clauses):
+        before, after = clauses[:index], clauses[index + 1 :]
+        yield before + after
+        for literal in term if len(term) > 1 else ():
+            rest = tuple(other for other in term if other != literal)
+            yield [*before, Clause(rest, label), *after]

@@ -1,0 +1,1 @@
+"""Classifiers for raw tables, built from the four estimators."""
