@@ -116,6 +116,7 @@ def fit_member(
         batch_size=batch_size,
         alpha=_PRIOR * batch_size / len(kept),
         early_stopping=len(held) > 0,
+        max_iter=100_000,  # Never reached: the loss stops falling long before.
         random_state=seed,
     )
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._algorithms.fringe.pool import columns_of
 from skfeatnn._algorithms.rules import rule_list
-from skfeatnn._algorithms.rules.extraction import describe_rules, extract_rules
+from skfeatnn._algorithms.rules.extraction import describe_rules, mimic, settle
 from skfeatnn._composites.base import TableClassifier, deal_folds
 from skfeatnn._composites.member import Member, fit_member
 from skfeatnn._estimators import checks
@@ -25,6 +25,9 @@ from skfeatnn._vocabulary.labels import Labels, apply_class_weight
 from skfeatnn._vocabulary.table import Table
 
 _SEARCH_ROWS = 50_000
+# A small table is topped up to this many probes, with blends that take this share of
+# their cells from a second row.
+_PROBES, _SWAP = 8000, 0.3
 
 
 class NeuroRuleClassifier(TableClassifier):
@@ -144,12 +147,20 @@ class NeuroRuleClassifier(TableClassifier):
         features = list(compress(member.formulas, is_used[len(member.encoder.bits_) :]))
         offered = [feature.formula for feature in member.constructor.features_]
         conditions = [c for f in offered if columns_of(f) <= used for c in f.conditions]
-        values = TypedTable(table, {condition.column for condition in conditions})
+        columns = {condition.column for condition in conditions}
+        values = TypedTable(table, columns)
         outputs = member.predict_proba(table)
-        searched = np.sort(rng.permutation(table.n_rows)[:_SEARCH_ROWS])
-        premises, shares = extract_rules(
-            conditions, features, values, outputs, weighted, searched, self.max_rules
+        probes, probe_weights = _probes(table, labels.weights, rng)
+        search = mimic(
+            conditions,
+            features,
+            TypedTable(probes, columns),
+            member.predict_proba(probes),
+            probe_weights,
+            table.n_rows,
+            self.max_rules,
         )
+        premises, shares = settle(*search, values, outputs, weighted)
         fired = rule_list.first_to_fire(premises, values, table.n_rows)
         *rules, self.default_rule_ = describe_rules(premises, shares, fired, labels)
         self.rules_ = rule_list.RuleList(rules)
@@ -228,3 +239,17 @@ class NeuroRuleClassifier(TableClassifier):
         """
         check_is_fitted(self)
         return rule_list.as_sql(self.rules_, self.default_rule_)
+
+
+def _probes(
+    table: Table, weights: NDArray[np.float64], rng: np.random.Generator
+) -> tuple[Table, NDArray[np.float64]]:
+    """Return rows to question the network on: the real ones, and blends of them."""
+    real = np.sort(rng.permutation(table.n_rows)[:_SEARCH_ROWS])
+    n_blends = min(_PROBES, 10 * table.n_rows) - table.n_rows
+    if n_blends <= 0:
+        return table.take_rows(real), weights[real]
+    bases, donors = rng.choice(table.n_rows, (2, n_blends), p=weights / weights.sum())
+    is_donated = rng.random((len(real) + n_blends, table.n_columns), np.float32) < _SWAP
+    probes = table.blend(np.append(real, bases), np.append(real, donors), is_donated)
+    return probes, np.append(weights, np.full(n_blends, weights.mean()))

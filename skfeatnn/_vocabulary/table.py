@@ -62,6 +62,23 @@ class Table:
         taken = self._data[rows]
         return Table(taken.to_native() if self.is_frame else taken, self.names)
 
+    def blend(
+        self, rows: NDArray[np.intp], donors: NDArray[np.intp], is_donated: NDArray[np.bool_]
+    ) -> Table:
+        """Return copies of `rows` that take the marked cells from `donors`."""
+        if self.is_sparse:
+            kept, given = self._data[rows], self._data[donors]
+            blended = kept.multiply(~is_donated) + given.multiply(is_donated)
+            return Table(blended, self.names)
+        sources = np.where(is_donated, donors[:, None], rows[:, None])
+        if not self.is_frame:
+            return Table(np.take_along_axis(self._data, sources, axis=0), self.names)
+        columns = [
+            nw.maybe_reset_index(self._data[:, [position]][sources[:, position]])
+            for position in range(self.n_columns)
+        ]
+        return Table(nw.concat(columns, how="horizontal").to_native(), self.names)
+
     def select(self, positions: Any) -> Table:
         """Return some columns. A frame's are labelled as `names` has them."""
         names = [self.names[position] for position in positions]

@@ -16,6 +16,9 @@ from skfeatnn._algorithms.network.training import History, Schedule, train
 _SHARE_REMOVED = 0.25
 _ROUNDS_PAST_THE_LIMIT = 2
 _SAMPLE_ROWS = 2000
+# How much the validation loss, and the training loss, may rise.
+_TOLERANCE, _FIT_TOLERANCE = 0.005, 0.15
+_LASSO = 0.1
 
 
 def train_and_prune(
@@ -30,12 +33,11 @@ def train_and_prune(
 
     Without validation rows, the loss on the training rows has to hold.
     """
-    schedule = replace(schedule, lasso=0.05 / np.sqrt(max(rows.total_weight, 100)))
+    schedule = replace(schedule, lasso=_LASSO / np.sqrt(max(rows.total_weight, 100)))
     history = train(network, rows, validation, schedule, rng, after_epoch)
     judge = validation or rows
     best_loss = network.evaluate(judge)[0]
-    # Less than about this much is noise in a mean over so few rows.
-    tolerance = min(0.05, 0.5 / np.sqrt(judge.n_rows))
+    first_fit = network.evaluate(rows)[0]
     kept = network.state.copy()
     retraining = replace(schedule, max_epochs=min(schedule.max_epochs, 100))
     n_failures = 0
@@ -46,7 +48,9 @@ def train_and_prune(
         loss = network.evaluate(judge)[0]
         best_loss = min(best_loss, loss)
         n_failures += 1
-        if loss <= best_loss * (1 + tolerance) + 0.002:
+        # A rare pattern may have no validation rows, so the training loss gets a say.
+        still_fits = network.evaluate(rows)[0] <= first_fit * (1 + _FIT_TOLERANCE) + 0.01
+        if still_fits and loss <= best_loss * (1 + _TOLERANCE) + 0.001:
             kept, n_failures = network.state.copy(), 0
     network.state = kept
     return history

@@ -2,75 +2,121 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._algorithms.bits.packing import Layout, Term, Words
 from skfeatnn._algorithms.fringe.pool import Barriers, Pool
-from skfeatnn._algorithms.rules.rule_list import Rule, first_to_fire
+from skfeatnn._algorithms.rules.rule_list import Rule
 from skfeatnn._algorithms.rules.search import Clause, RuleSearch, shortenings
-from skfeatnn._vocabulary.conditions import Condition, Formula, Values
+from skfeatnn._vocabulary.conditions import Condition, Formula, Values, condition_on
+from skfeatnn._vocabulary.columns import Column
 from skfeatnn._vocabulary.information import count_table
 from skfeatnn._vocabulary.labels import Labels
 from skfeatnn._vocabulary.simplify import plainest
 
 MAX_CONDITIONS = 5
 _MARGIN_STEPS = 8
+_MAX_SET, _MAX_LEANING_CLASSES = 5, 10
 # A condition has to win this share of the rows, and no less than this part of one.
-_CONDITION_PRICE, _LEAST_PRICE = 2e-4, 0.25
+_CONDITION_PRICE, _LEAST_PRICE = 5e-5, 0.05
 # How many rows the network's mean output counts for in a rule's class shares.
 _SMOOTHING = 2.0
 
 
-def extract_rules(
+def mimic(
     conditions: Sequence[Condition],
     features: Sequence[Formula],
     values: Values,
     outputs: NDArray[np.float64],
-    labels: Labels,
-    searched: NDArray[np.intp],
+    weights: NDArray[np.float64],
+    n_real_rows: int,
     max_rules: int,
-) -> tuple[list[Formula], NDArray[np.float64]]:
-    """Return premises that mimic the network's `outputs`, and their class shares.
+) -> tuple[Pool, list[Clause]]:
+    """Search for rules that match the network's `outputs` on some probe rows.
 
-    The search reads the rows `searched`, and tries each of `features` whole. A row
-    counts by the network's margin there, so with two classes the search
-    maximises the accuracy that the network expects. The true labels give only the
-    shares, whose last row is the default rule's.
+    A row counts by the network's margin there, so with two classes the search
+    maximises the accuracy that the network expects. Each of `features` is tried whole.
     """
-    runner_up, top = np.sort(outputs[searched], axis=1)[:, -2:].T
-    margins = np.ceil((top - runner_up) * _MARGIN_STEPS).clip(1) - 0.5
-    weights = labels.weights[searched] / labels.weights[searched].mean()
-    layout = Layout(outputs[searched].argmax(1), weights * margins / _MARGIN_STEPS, labels.n_classes)
-    packed = {c: layout.pack(c.evaluate(values)[searched]) for c in dict.fromkeys(conditions)}
+    runner_up, top = np.sort(outputs, axis=1)[:, -2:].T
+    margins = (np.ceil((top - runner_up) * _MARGIN_STEPS).clip(1) - 0.5) / _MARGIN_STEPS
+    layout = Layout(outputs.argmax(1), margins * weights / weights.mean(), outputs.shape[1])
+    conditions = [*conditions, *_level_sets({c.column for c in conditions}, values, outputs)]
+    packed = {c: layout.pack(c.evaluate(values)) for c in dict.fromkeys(conditions)}
     pool = Pool.of(layout, packed.items())
     if not pool.formulas:
-        return [], _class_shares(np.zeros(len(outputs), dtype=np.intp), 1, outputs, labels)
-    seeds = [_as_term([packed[c] for c in f.conditions], pool) for f in features]
+        return pool, []
+    seeds = [_as_term([packed[c] for c in feature.conditions], pool) for feature in features]
     search = RuleSearch(
         pool.bits,
         layout.rows,
         pool.grammar(MAX_CONDITIONS, Barriers()),
         [seed for seed in seeds if seed],
         max_rules,
-        max(_CONDITION_PRICE * len(searched), _LEAST_PRICE),
+        max(_CONDITION_PRICE, _LEAST_PRICE / n_real_rows) * len(outputs),
     )
-    clauses, default = search.run()
+    return pool, search.run()[0]
+
+
+def _level_sets(
+    columns: set[Column], values: Values, outputs: NDArray[np.float64]
+) -> Iterator[Condition]:
+    """Yield sets of the levels that lean most towards each class."""
+    for column in sorted(columns, key=lambda column: column.position):
+        n_levels = len(column.levels)
+        if column.kind != "unordered" or n_levels < 4:
+            continue
+        codes = values[column.position]
+        is_level = codes >= 0
+        codes = codes[is_level].astype(np.intp)
+        for output in outputs[is_level].T[:_MAX_LEANING_CLASSES]:
+            lean = np.bincount(codes, output - output.mean(), n_levels)
+            # Rare levels shrink towards the middle, and stay out of the sets.
+            lean /= np.bincount(codes, None, n_levels) + 0.01 * len(codes) + 1e-9
+            ranked = np.argsort(-lean, kind="stable")
+            for size in range(2, min(n_levels // 2, _MAX_SET) + 1):
+                yield condition_on(column, "in", sorted(ranked[:size]))
+
+
+def settle(
+    pool: Pool,
+    clauses: list[Clause],
+    values: Values,
+    outputs: NDArray[np.float64],
+    labels: Labels,
+) -> tuple[list[Formula], NDArray[np.float64]]:
+    """Return the premises, and the class shares on the training rows, default last.
+
+    Where the true labels overrule the network, a rule follows its shares. Then every
+    rule and condition goes that changes no training row's decision.
+    """
+
+    @cache
+    def holds(term: Term) -> NDArray[np.bool_]:
+        return pool.formula(term).evaluate(values)
+
+    def decide(clauses: list[Clause], choices: Sequence[int]) -> NDArray[Any]:
+        chosen = np.full(len(outputs), choices[-1], dtype=np.int16)
+        for index in reversed(range(len(clauses))):
+            np.putmask(chosen, holds(clauses[index].term), choices[index])
+        return chosen
+
     while True:
-        premises = [plainest(pool.formula(clause.term)) for clause in clauses]
-        fired = first_to_fire(premises, values, len(outputs))
+        fired = decide(clauses, range(len(clauses) + 1))
         shares = _class_shares(fired, len(clauses) + 1, outputs, labels)
-        # Where the true labels overrule the network, the rule must follow its shares.
         *winners, default = shares.argmax(axis=1).tolist()
         clauses = [Clause(c.term, label) for c, label in zip(clauses, winners, strict=True)]
-        decisions = search.decisions(clauses, default)
-        same = (s for s in shortenings(clauses) if (search.decisions(s, default) == decisions).all())
-        shorter = next(same, None)
-        if shorter is None:
-            return premises, shares
-        clauses = shorter
+        decided = shares.argmax(axis=1)[fired]
+        for shorter in shortenings(clauses):
+            if (decide(shorter, [*(c.label for c in shorter), default]) == decided).all():
+                clauses = shorter
+                break
+        else:
+            return [plainest(pool.formula(clause.term)) for clause in clauses], shares
 
 
 def _as_term(conditions: Sequence[Words], pool: Pool) -> Term:

@@ -17,6 +17,8 @@ _MAX_DEFAULTS = 4
 _MAX_CLASSES_A_STEP = 6
 # A rule costs as much as this many conditions, on top of its own.
 _RULE_PRICE = 3
+# How many right rows a wrong one outweighs, in the start from pure rules.
+_CAUTION = 5.0
 
 
 class Clause(NamedTuple):
@@ -42,6 +44,8 @@ class RuleSearch:
         self.bits, self.rows, self.grammar = bits, rows, grammar
         self.seeds, self.max_rules, self.price = seeds, max_rules, condition_price
         self._passing: dict[Term, Words] = {}
+        self._seed_rows = np.array([self.passing(seed) for seed in seeds], np.uint64)
+        self._seed_rows = self._seed_rows.reshape(len(seeds), len(rows))
         self._of_class = [
             np.where(bits.word_class == label, rows, np.uint64(0))
             for label in range(bits.n_classes)
@@ -52,9 +56,9 @@ class RuleSearch:
         commonest_first = np.argsort(-self.bits.class_totals(self.rows), kind="stable")
         found = []
         for default in commonest_first[:_MAX_DEFAULTS].tolist():
-            seeded = self._fill([], default, searches=False)
-            for start in [seeded, []] if seeded else [[]]:
-                found.append((self._fill(start, default), default))
+            starts = self._seeded(default), self._covering(default), []
+            for start in dict.fromkeys(map(tuple, starts)):
+                found.append((self._fill(list(start), default), default))
         found.sort(key=lambda candidate: -self.value(*candidate))
         polished = [(self._sweep(clauses, default), default) for clauses, default in found[:2]]
         return max(polished, key=lambda candidate: self.value(*candidate))
@@ -71,16 +75,6 @@ class RuleSearch:
     def _weigh(self, rows: Words) -> np.ndarray:
         return np.bitwise_count(rows) @ self.bits.word_weight
 
-    def decisions(self, clauses: list[Clause], default: int) -> Words:
-        """Return the rows that the list gives to each class."""
-        decided = np.zeros((self.bits.n_classes, len(self.rows)), dtype=np.uint64)
-        undecided = self.rows
-        for term, label in clauses:
-            decided[label] |= undecided & self.passing(term)
-            undecided = undecided & ~self.passing(term)
-        decided[default] |= undecided
-        return decided
-
     def _right(self, clauses: list[Clause], default: int) -> Words:
         right = self._of_class[default]
         for term, label in reversed(clauses):
@@ -88,11 +82,28 @@ class RuleSearch:
             right = (right & ~passing) | (self._of_class[label] & passing)
         return right
 
-    def _fill(self, clauses: list[Clause], default: int, searches: bool = True) -> list[Clause]:
+    def _seeded(self, default: int) -> list[Clause]:
+        """Start from all the seeds, the purest first, each with its commonest label."""
+        totals = {seed: self.bits.class_totals(self.passing(seed)) for seed in self.seeds}
+        purest_first = sorted(totals, key=lambda s: -totals[s].max() / (totals[s].sum() + 1))
+        clauses = [Clause(seed, int(totals[seed].argmax())) for seed in purest_first]
+        return self._trim(clauses[: 2 * self.max_rules], default)
+
+    def _covering(self, default: int) -> list[Clause]:
+        """Start from pure rules. Plain greed prefers broad ones that need exceptions."""
+        clauses: list[Clause] = []
+        while len(clauses) < self.max_rules:
+            longer = self._insert(clauses, default, [len(clauses)], _CAUTION)
+            if self.value(longer, default) <= self.value(clauses, default):
+                break
+            clauses = longer
+        return self._trim(clauses, default)
+
+    def _fill(self, clauses: list[Clause], default: int) -> list[Clause]:
         """Insert the best rule while that helps."""
         while len(clauses) < self.max_rules:
             places = {0, len(clauses) // 2, len(clauses)}
-            longer = self._trim(self._insert(clauses, default, places, searches), default)
+            longer = self._trim(self._insert(clauses, default, places), default)
             if self.value(longer, default) <= self.value(clauses, default):
                 break
             clauses = longer
@@ -106,7 +117,7 @@ class RuleSearch:
                 if index >= len(clauses):
                     break
                 others = clauses[:index] + clauses[index + 1 :]
-                swapped = self._insert(others, default, {0, index, len(others)}, True)
+                swapped = self._insert(others, default, {0, index, len(others)})
                 swapped = self._trim(swapped, default)
                 if self.value(swapped, default) > self.value(clauses, default):
                     clauses = swapped
@@ -116,7 +127,7 @@ class RuleSearch:
         return clauses
 
     def _insert(
-        self, clauses: list[Clause], default: int, places: Iterable[int], searches: bool
+        self, clauses: list[Clause], default: int, places: Iterable[int], caution: float = 1.0
     ) -> list[Clause]:
         right = self._right(clauses, default)
         missed = self.bits.class_totals(self.rows & ~right)
@@ -130,15 +141,15 @@ class RuleSearch:
                 # A rule wins its class's wrong rows, and loses the others' right rows.
                 own = self._of_class[label]
                 wins, losses = reaching & own & ~right, reaching & ~own & right
-                nets = {
-                    seed: self._weigh(self.passing(seed) & wins) - self._weigh(self.passing(seed) & losses)
-                    for seed in self.seeds
-                }
-                if searches:
-                    bits = self.bits.one_against_rest(label)
-                    depth = self.grammar.max_literals
-                    levels = beam_search(bits, wins | losses, self.grammar, _BEAM_WIDTH, depth)
-                    nets |= {level.best_net: level.net for level in levels}
+                seeded = self._weigh(self._seed_rows & wins)
+                seeded -= caution * self._weigh(self._seed_rows & losses)
+                bits = self.bits.one_against_rest(label)
+                scale = np.where(bits.word_class, 1.0, caution)
+                bits = bits._replace(word_weight=bits.word_weight * scale)
+                depth = self.grammar.max_literals
+                levels = beam_search(bits, wins | losses, self.grammar, _BEAM_WIDTH, depth)
+                nets = dict(zip(self.seeds, seeded, strict=True))
+                nets |= {level.best_net: level.net for level in levels}
                 for term, net in nets.items():
                     if (gain := net - self.price * len(term)) > best_gain + 1e-9:
                         best = [*clauses[:place], Clause(term, label), *clauses[place:]]
@@ -149,8 +160,11 @@ class RuleSearch:
         """Drop the rules and conditions that do not pay their price."""
         while True:
             shorter = list(shortenings(clauses))
+            if len(clauses) > self.max_rules:
+                shorter = [candidate for candidate in shorter if len(candidate) < len(clauses)]
             values = [self.value(candidate, default) for candidate in shorter]
-            if not shorter or max(values) < self.value(clauses, default):
+            fits = len(clauses) <= self.max_rules
+            if not shorter or (fits and max(values) < self.value(clauses, default)):
                 return clauses
             clauses = shorter[int(np.argmax(values))]
 
