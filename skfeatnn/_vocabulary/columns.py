@@ -100,7 +100,7 @@ class Column:
                 f"Column {self.name!r} holds {distinct[recoded.index(OTHER)]!r}, which "
                 "has no place in its order. Fit with an order that lists every level."
             )
-        return np.array([*recoded, np.nan])[codes]
+        return np.array([*recoded, np.nan]).take(codes)
 
     def to_numbers(self, values: Sequence[Any]) -> NDArray[np.float64]:
         """Read the values in a setting, where dates may also be ISO text."""

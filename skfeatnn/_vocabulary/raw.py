@@ -6,6 +6,7 @@ import datetime as dt
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
+from itertools import compress
 from numbers import Real
 from typing import Any, Literal
 
@@ -43,7 +44,7 @@ class RawColumn:
     def __init__(
         self,
         name: str,
-        values: NDArray[Any] | pd.Series,
+        values: NDArray[Any] | pd.api.extensions.ExtensionArray,
         *,
         order: Sequence[Any] | None = None,
         is_declared: bool = False,
@@ -61,25 +62,26 @@ class RawColumn:
     @classmethod
     def of(cls, name: str, values: Sequence[Any]) -> RawColumn:
         """Read values typed in a setting just as the column's own are read."""
-        return cls(name, pd.Series(list(values), dtype=object))
+        return cls(name, np.fromiter(values, dtype=object, count=len(values)))
 
     @cached_property
     def factorized(self) -> tuple[NDArray[np.intp], list[Any]]:
         """Each row's index into the distinct values (-1 if missing), and those."""
-        try:
-            codes, distinct = pd.factorize(self.values)
-        except (TypeError, NotImplementedError):
-            raise self.nested_error() from None
-        if isinstance(distinct, np.ndarray) and distinct.dtype.kind in "mM":
-            distinct = pd.Index(distinct)
-        # Arrow floats tell NaN from null, and factorize drops only the latter.
-        values = distinct.tolist()
-        is_gap = np.array([value != value for value in values], dtype=bool)
-        if is_gap.any():
-            renumbered = np.where(is_gap, -1, np.cumsum(~is_gap) - 1)
-            codes = np.append(renumbered, -1)[codes]
-            values = [value for value in values if value == value]
-        return codes, values
+        if isinstance(self.values, pd.Categorical):
+            codes, distinct = self.values.codes, self.values.categories.tolist()
+            is_seen = np.bincount(codes + np.intp(1), None, len(distinct) + 1)[1:] > 0
+        else:
+            try:
+                codes, found = pd.factorize(self.values)
+            except (TypeError, NotImplementedError):
+                raise self.nested_error() from None
+            distinct = (pd.Index(found) if found.dtype.kind in "mM" else found).tolist()
+            # Nullable floats can hold NaN beside null, and only null is dropped.
+            is_seen = np.array([value == value for value in distinct], dtype=bool)
+        if is_seen.all():
+            return codes.astype(np.intp, copy=False), distinct
+        renumbered = np.where(is_seen, np.cumsum(is_seen) - 1, -1)
+        return np.append(renumbered, -1)[codes], list(compress(distinct, is_seen))
 
     @cached_property
     def content(self) -> Content:
@@ -118,7 +120,7 @@ class RawColumn:
         """Return floats, NaN where missing. Time is counted in microseconds."""
         values = self.values
         if values.dtype.kind in "biuf":
-            if isinstance(values, pd.Series):
+            if not isinstance(values, np.ndarray):
                 return values.to_numpy(dtype=np.float64, na_value=np.nan)
             return np.ascontiguousarray(values, dtype=np.float64)
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "mM":

@@ -122,9 +122,9 @@ def _read_series(name: str, series: nw.Series[Any]) -> RawColumn:
     if isinstance(native, pd.Series) and not isinstance(native.dtype, pd.ArrowDtype):
         if isinstance(native.dtype, pd.CategoricalDtype):
             order = native.dtype.categories.tolist() if native.dtype.ordered else None
-            return RawColumn(name, native, order=order, is_declared=True)
+            return RawColumn(name, native.array, order=order, is_declared=True)
         is_plain = isinstance(native.dtype, np.dtype | pd.SparseDtype)
-        return RawColumn(name, np.asarray(native) if is_plain else native)
+        return RawColumn(name, np.asarray(native) if is_plain else native.array)
 
     dtype = series.dtype
     if dtype.is_nested():
@@ -155,8 +155,8 @@ def _to_numpy(series: nw.Series[Any]) -> NDArray[Any]:
     return series.to_numpy()
 
 
-def _read_instants(series: nw.Series[Any], zone: str | None) -> pd.Series:
+def _read_instants(series: nw.Series[Any], zone: str | None) -> Any:
     if zone is None:
-        return pd.Series(series.to_numpy())
+        return series.to_numpy()
     in_utc = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
-    return pd.Series(in_utc).dt.tz_localize("UTC").dt.tz_convert(zone)
+    return pd.DatetimeIndex(in_utc, tz="UTC").tz_convert(zone).array

@@ -13,7 +13,9 @@ from skfeatnn._algorithms.network.layers import (
     Floats,
     activate,
     link_gradients,
-    output_loss,
+    Batch,
+    logistic_loss,
+    softmax_loss,
     pass_back,
     weighted_sums,
 )
@@ -79,13 +81,12 @@ def run_rows(
         scale = 1.0 if step.mode == GRADIENT else 1 / step.batch_size
         logits = _matrix(units, at, n_rows, sizes[-1])
         errors = _matrix(deltas, at, n_rows, sizes[-1])
-        for row in range(n_rows):
-            source = order[start + row]
-            loss, error = output_loss(
-                step.is_squared, logits, y[source], errors, row, scale * weights[source]
-            )
-            total_loss += weights[source] * loss
-            worst_error = max(worst_error, error)
+        batch = Batch(y, weights, order[start : start + n_rows], scale)
+        if step.is_squared or sizes[-1] == 1:
+            loss, error = logistic_loss(step.is_squared, logits, batch, errors)
+        else:
+            loss, error = softmax_loss(logits, batch, errors)
+        total_loss, worst_error = total_loss + loss, max(worst_error, error)
         if step.mode == EVALUATE:
             continue
 
@@ -122,7 +123,7 @@ def _forward(
         at += n_rows * n_in
         weighted_sums(
             inputs,
-            _matrix(parameters, link, n_out, n_in),
+            _matrix(parameters, link, n_in, n_out),
             parameters[bias : bias + n_out],
             _matrix(units, at, n_rows, n_out),
         )
@@ -155,13 +156,13 @@ def _backward(
         link_gradients(
             _matrix(units, at, n_rows, n_in),
             errors,
-            _matrix(gradient, link, n_out, n_in),
+            _matrix(gradient, link, n_in, n_out),
             gradient[bias : bias + n_out],
         )
         if layer > 0:
             pass_back(
                 errors,
-                _matrix(parameters, link, n_out, n_in),
+                _matrix(parameters, link, n_in, n_out),
                 _matrix(slopes, at, n_rows, n_in),
                 _matrix(deltas, at, n_rows, n_in),
             )

@@ -1,43 +1,47 @@
 """Kernel helpers for one layer: its products, its units and the output's loss.
 
-`weights` has shape (n_outputs, n_inputs), and every other matrix has a row a sample.
+`weights` has shape (n_inputs, n_outputs), and every other matrix has a row a sample.
 """
 
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._algorithms.jit import helper
-
-Floats = NDArray[Any]
+from skfeatnn._algorithms.network.products import Floats, Shape, multiply
 
 ACTIVATIONS = ("relu", "tanh", "logistic")
 RELU, TANH, LOGISTIC = range(3)
 
 
+class Batch(NamedTuple):
+    """The `rows` of `y` and `weights` in a step, and what scales their deltas."""
+
+    y: NDArray[np.intp]
+    weights: NDArray[np.float64]
+    rows: NDArray[np.intp]
+    scale: float
+
+
 @helper
-def _is_thin(inputs: Floats, weights: Floats) -> bool:
-    """Say whether plain loops beat BLAS, which first has to pack its operands."""
-    return len(inputs) == 1 or len(weights) == 1
+def _suits_blas(n_rows: int, n_out: int) -> bool:
+    """Packing pays for wide layers, and a lone unit needs none."""
+    return n_out > 128 or (n_out == 1 and n_rows > 64)
 
 
 @helper
 def weighted_sums(inputs: Floats, weights: Floats, biases: Floats, out: Floats) -> None:
-    if _is_thin(inputs, weights):
-        for row in range(len(inputs)):
-            for unit in range(len(weights)):
-                total = biases[unit]
-                for source in range(inputs.shape[1]):
-                    total += inputs[row, source] * weights[unit, source]
-                out[row, unit] = total
+    (n_rows, n_in), n_out = inputs.shape, len(biases)
+    if not _suits_blas(n_rows, n_out):
+        multiply(inputs, weights, biases, out, Shape(n_rows, n_in, n_out, n_in, np.intp(1)))
         return
-    np.dot(inputs, weights.T, out)
-    for row in range(len(inputs)):
-        for unit in range(len(weights)):
+    np.dot(inputs, weights, out)
+    for row in range(n_rows):
+        for unit in range(n_out):
             out[row, unit] += biases[unit]
 
 
@@ -45,32 +49,28 @@ def weighted_sums(inputs: Floats, weights: Floats, biases: Floats, out: Floats) 
 def link_gradients(
     inputs: Floats, deltas: Floats, of_weights: Floats, of_biases: Floats
 ) -> None:
-    for unit in range(len(of_biases)):
+    (n_rows, n_in), n_out = inputs.shape, len(of_biases)
+    for unit in range(n_out):
         of_biases[unit] = 0
-    for row in range(len(inputs)):
-        for unit in range(len(of_biases)):
+    if _suits_blas(n_rows, n_out):
+        np.dot(inputs.T, deltas, of_weights)
+    else:
+        transposed = Shape(n_in, n_rows, n_out, np.intp(1), n_in)
+        multiply(inputs, deltas, of_biases, of_weights, transposed)
+    for row in range(n_rows):
+        for unit in range(n_out):
             of_biases[unit] += deltas[row, unit]
-    if not _is_thin(inputs, of_weights):
-        np.dot(deltas.T, inputs, of_weights)
-        return
-    for unit in range(len(of_weights)):
-        for source in range(inputs.shape[1]):
-            of_weights[unit, source] = deltas[0, unit] * inputs[0, source]
-        for row in range(1, len(inputs)):
-            delta = deltas[row, unit]
-            for source in range(inputs.shape[1]):
-                of_weights[unit, source] += delta * inputs[row, source]
 
 
 @helper
 def pass_back(deltas: Floats, weights: Floats, slopes: Floats, out: Floats) -> None:
-    if len(weights) == 1:
+    if weights.shape[1] == 1:
         for row in range(len(out)):
             delta = deltas[row, 0]
             for source in range(out.shape[1]):
-                out[row, source] = delta * weights[0, source] * slopes[row, source]
+                out[row, source] = delta * weights[source, 0] * slopes[row, source]
         return
-    np.dot(deltas, weights, out)
+    np.dot(deltas, weights.T, out)
     for row in range(len(out)):
         for source in range(out.shape[1]):
             out[row, source] *= slopes[row, source]
@@ -82,9 +82,9 @@ def activate(activation: int, units: Floats, slopes: Floats) -> None:
     zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
     if activation == RELU:
         for i in range(len(units)):
-            is_off = units[i] <= zero
-            slopes[i] = zero if is_off else one
-            units[i] = zero if is_off else units[i]
+            # A product, as a conditional store would vectorise badly.
+            slope = np.float32(units[i] > zero)
+            slopes[i], units[i] = slope, slope * units[i]
     elif activation == TANH:
         _tanh(units, one)
         for i in range(len(units)):
@@ -114,36 +114,48 @@ def _tanh(units: Floats, gain: Any) -> None:
 
 
 @helper
-def output_loss(
-    is_squared: bool, logits: Floats, label: int, deltas: Floats, row: int, scale: float
+def logistic_loss(
+    is_squared: bool, logits: Floats, batch: Batch, deltas: Floats
 ) -> tuple[float, float]:
-    """Fill one row's deltas, times `scale`. Return its loss and largest error."""
+    """Fill the deltas of logistic outputs. Return the loss and the largest error."""
+    y, weights, rows, scale = batch
     n_units = logits.shape[1]
     loss = worst = 0.0
-    if is_squared or n_units == 1:
-        for unit in range(n_units):
-            is_on = label == (1 if n_units == 1 else unit)
-            margin = float(logits[row, unit] if is_on else -logits[row, unit])
-            # The floor keeps the deltas of sure rows from going denormal.
-            odds = math.exp(-min(abs(margin), 40.0))
-            error = (odds if margin > 0 else 1.0) / (1 + odds)
-            slope = -error if is_on else error
+    for unit in range(n_units):
+        for i in range(len(rows)):
+            # No branch here depends on the row, as it could not be predicted.
+            sign = 2.0 * (y[rows[i]] == unit + (n_units == 1)) - 1
+            # The cap keeps the deltas of sure rows from going denormal.
+            margin = min(sign * logits[i, unit], 40.0)
+            odds = math.exp(margin)
+            error = 1 / (1 + odds)
+            slope, weight = -sign * error, weights[rows[i]]
             if is_squared:
-                loss += 0.5 * error * error
+                loss += weight * 0.5 * error * error
                 slope *= error * (1 - error)
             else:
-                loss += math.log(1 + odds) + (0.0 if margin > 0 else -margin)
-            deltas[row, unit] = scale * slope
+                loss += weight * (math.log(1 + odds) - margin)
+            deltas[i, unit] = scale * weight * slope
             worst = max(worst, error)
-        return loss, worst
-    top = logits[row, 0]
-    for unit in range(1, n_units):
-        top = max(top, logits[row, unit])
-    total = 0.0
-    for unit in range(n_units):
-        deltas[row, unit] = math.exp(max(logits[row, unit] - top, -40.0))
-        total += deltas[row, unit]
-    worst = 1 - deltas[row, label] / total
-    for unit in range(n_units):
-        deltas[row, unit] = scale * (deltas[row, unit] / total - (unit == label))
-    return math.log(total) + top - logits[row, label], worst
+    return loss, worst
+
+
+@helper
+def softmax_loss(logits: Floats, batch: Batch, deltas: Floats) -> tuple[float, float]:
+    """Fill the deltas of softmax outputs. Return the loss and the largest error."""
+    y, weights, rows, scale = batch
+    loss = worst = 0.0
+    for i in range(len(rows)):
+        label, weight = y[rows[i]], weights[rows[i]]
+        top = logits[i, 0]
+        for unit in range(1, logits.shape[1]):
+            top = max(top, logits[i, unit])
+        total = 0.0
+        for unit in range(logits.shape[1]):
+            deltas[i, unit] = math.exp(max(logits[i, unit] - top, -40.0))
+            total += deltas[i, unit]
+        loss += weight * (math.log(total) + top - logits[i, label])
+        worst = max(worst, 1 - deltas[i, label] / total)
+        for unit in range(logits.shape[1]):
+            deltas[i, unit] = scale * weight * (deltas[i, unit] / total - (unit == label))
+    return loss, worst

@@ -53,7 +53,7 @@ class Network:
         """Return a view of each layer's links, of shape (n_inputs, n_outputs)."""
         ends = np.cumsum(self.sizes[:-1] * self.sizes[1:])
         parts = np.split(self.state[row, : self.n_links], ends[:-1])
-        return [p.reshape(n, -1).T for p, n in zip(parts, self.sizes[1:], strict=True)]
+        return [p.reshape(-1, n) for p, n in zip(parts, self.sizes[1:], strict=True)]
 
     def biases(self) -> list[Floats]:
         ends = np.cumsum(self.sizes[1:])

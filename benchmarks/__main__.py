@@ -1,0 +1,39 @@
+"""Run benchmarks, and print their results as Markdown tables."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.report import describe_machine
+
+STANDALONE = ("speed", "startup", "growth", "noise", "german")
+ON_THE_PANEL = ("accuracy", "ablation", "selection", "rules")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument(
+        "names",
+        nargs="*",
+        help=f"any of {', '.join(STANDALONE + ON_THE_PANEL)}; by default all that can run",
+    )
+    parser.add_argument(
+        "--panel", type=Path, help=f"folder of data sets, for {', '.join(ON_THE_PANEL)}"
+    )
+    options = parser.parse_args()
+    runnable = STANDALONE + (ON_THE_PANEL if options.panel else ())
+    if refused := set(options.names) - set(runnable):
+        parser.error(f"unknown, or in need of --panel: {', '.join(sorted(refused))}")
+    print(describe_machine())
+    for name in options.names or runnable:
+        module = importlib.import_module(f"benchmarks.{name}")
+        with threadpool_limits(1):
+            module.run(options.panel) if name in ON_THE_PANEL else module.run()
+
+
+if __name__ == "__main__":
+    main()
