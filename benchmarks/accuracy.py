@@ -25,7 +25,10 @@ def warm_up() -> None:
 
 def measure(fold: panel.Fold) -> dict[str, float]:
     warm_up()
-    model, peer = FeatNNClassifier(random_state=0), prepared(MLPClassifier(random_state=0))
+    model, peer = (
+        FeatNNClassifier(random_state=0),
+        prepared(MLPClassifier(random_state=0)),
+    )
     ours = seconds(lambda: model.fit(fold.X_train, fold.y_train))
     with warnings.catch_warnings(action="ignore"):
         theirs = seconds(lambda: peer.fit(fold.X_train, fold.y_train))
@@ -33,15 +36,25 @@ def measure(fold: panel.Fold) -> dict[str, float]:
 
 
 def run(folder: Path) -> None:
-    ours, peers = panel.mean_over_folds(measure, panel.every_set(folder)), panel.baselines(folder)
-    show("FeatNNClassifier by set", ours.assign(boosting_accuracy=peers.loc["hgb"].accuracy).round(4))
+    ours, peers = (
+        panel.mean_over_folds(measure, panel.every_set(folder)),
+        panel.baselines(folder),
+    )
+    show(
+        "FeatNNClassifier by set",
+        ours.assign(boosting_accuracy=peers.loc["hgb"].accuracy).round(4),
+    )
     rows = []
     for group, names in (("all", ours.index), ("noisy", panel.NOISY)):
         for peer in ("hgb", "catboost", "rf", "mlp", "logreg"):
             theirs = peers.loc[peer].filter(names, axis=0)
             mine = ours.loc[theirs.index]
-            pairs = {m: f"{mine[m].mean():.4f} / {theirs[m].mean():.4f}" for m in METRICS}
+            pairs = {
+                m: f"{mine[m].mean():.4f} / {theirs[m].mean():.4f}" for m in METRICS
+            }
             rows.append({"sets": f"{group} ({len(theirs)})", "peer": peer} | pairs)
     show("Means, ours / the peer's", pd.DataFrame(rows))
     totals = ours[["fit_s", "mlp_fit_s"]].sum()
-    print(f"\nTotal fit time is {totals.fit_s / totals.mlp_fit_s:.2f} of MLPClassifier's.")
+    print(
+        f"\nTotal fit time is {totals.fit_s / totals.mlp_fit_s:.2f} of MLPClassifier's."
+    )

@@ -32,11 +32,15 @@ def mixed_table(n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
     """Return 30 numbers, a third of them with gaps, 15 categories and 5 booleans."""
     rng = np.random.default_rng(0)
     X = pd.DataFrame({f"number {i}": rng.normal(size=n_rows) for i in range(30)})
-    signal = X.iloc[:, :6].sum(axis=1) + 2 * ((X["number 6"] > 0.5) & (X["number 7"] < 0))
+    signal = X.iloc[:, :6].sum(axis=1) + 2 * (
+        (X["number 6"] > 0.5) & (X["number 7"] < 0)
+    )
     for i in range(10):
         X.loc[rng.random(n_rows) < 0.05, f"number {i}"] = np.nan
     for i in range(15):
-        X[f"category {i}"] = pd.Categorical.from_codes(rng.integers(8, size=n_rows), list("abcdefgh"))
+        X[f"category {i}"] = pd.Categorical.from_codes(
+            rng.integers(8, size=n_rows), list("abcdefgh")
+        )
     for i in range(5):
         X[f"flag {i}"] = rng.random(n_rows) < 0.3
     signal += 2 * (X["category 0"] == "a") - X["flag 0"] + rng.logistic(size=n_rows)
@@ -48,7 +52,9 @@ def measure(name: str, n_rows: int) -> tuple[float, float, float]:
     threadpool_limits(1)
     X, y = mixed_table(n_rows)
     if name == "BackpropClassifier":
-        X = X.apply(lambda c: c.cat.codes if c.dtype == "category" else c.fillna(0)).to_numpy(float)
+        X = X.apply(
+            lambda c: c.cat.codes if c.dtype == "category" else c.fillna(0)
+        ).to_numpy(float)
     model = getattr(skfeatnn, name)()
     if "random_state" in model.get_params():
         model.set_params(random_state=0)
@@ -62,7 +68,11 @@ def measure(name: str, n_rows: int) -> tuple[float, float, float]:
     resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     tracemalloc.start()
     work(slice(None))
-    return elapsed, tracemalloc.get_traced_memory()[1], resident * (1 if sys.platform == "darwin" else 1024)
+    return (
+        elapsed,
+        tracemalloc.get_traced_memory()[1],
+        resident * (1 if sys.platform == "darwin" else 1024),
+    )
 
 
 def in_fresh_process(*arguments: Any) -> tuple[float, float, float]:
@@ -73,7 +83,9 @@ def in_fresh_process(*arguments: Any) -> tuple[float, float, float]:
 def run() -> None:
     rows = []
     for name in ESTIMATORS:
-        small, large = (in_fresh_process(name, n_rows) for n_rows in (100_000, 1_000_000))
+        small, large = (
+            in_fresh_process(name, n_rows) for n_rows in (100_000, 1_000_000)
+        )
         rows.append(
             {
                 "estimator": name,
@@ -85,13 +97,19 @@ def run() -> None:
         )
     show("Fit, then transform or predict, on 50 mixed columns", pd.DataFrame(rows), 3)
 
-    wide = sparse.random_array((50_000, 20_000), density=0.001, format="csr", random_state=0)
+    wide = sparse.random_array(
+        (50_000, 20_000), density=0.001, format="csr", random_state=0
+    )
     labels = wide[:, :200].sum(axis=1) > 0
     elapsed = seconds(lambda: skfeatnn.InfoGainSelector().fit_transform(wide, labels))
-    print(f"\nSelecting among 20,000 sparse columns of 50,000 rows takes {elapsed:.1f} s.")
+    print(
+        f"\nSelecting among 20,000 sparse columns of 50,000 rows takes {elapsed:.1f} s."
+    )
 
     X, y = mixed_table(200_000)
     models = [skfeatnn.FeatNNClassifier(n_jobs=n, random_state=0) for n in (1, 2)]
     serial, parallel = (seconds(lambda m=m: m.fit(X, y), 2) for m in models)
     is_same = np.array_equal(*(model.predict_proba(X[:5000]) for model in models))
-    print(f"n_jobs=2 is {serial / parallel:.2f} times as fast on 200,000 rows. Same results: {is_same}.")
+    print(
+        f"n_jobs=2 is {serial / parallel:.2f} times as fast on 200,000 rows. Same results: {is_same}."
+    )

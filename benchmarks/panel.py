@@ -32,16 +32,22 @@ class Fold(NamedTuple):
 
 
 def sources(folder: Path) -> pd.DataFrame:
-    return pd.read_csv(folder / "SOURCES.tsv", sep="\t", index_col="name", na_filter=False)
+    return pd.read_csv(
+        folder / "SOURCES.tsv", sep="\t", index_col="name", na_filter=False
+    )
 
 
 def baselines(folder: Path) -> pd.DataFrame:
-    return pd.read_csv(folder / "baselines.csv", index_col=["model", "dataset"]).sort_index()
+    return pd.read_csv(
+        folder / "baselines.csv", index_col=["model", "dataset"]
+    ).sort_index()
 
 
 def load(folder: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
     categorical = filter(None, sources(folder).categorical[name].split(","))
-    frame = pd.read_csv(folder / f"{name}.csv.gz").astype(dict.fromkeys(categorical, "category"))
+    frame = pd.read_csv(folder / f"{name}.csv.gz").astype(
+        dict.fromkeys(categorical, "category")
+    )
     frame = frame[frame.groupby("target").target.transform("size") >= 5]
     return frame.drop(columns="target"), frame.target
 
@@ -70,7 +76,9 @@ def scores(model: Any, fold: Fold) -> dict[str, float]:
     proba = model.predict_proba(fold.X_test)
     is_right = model.classes_[proba.argmax(axis=1)] == fold.y_test.to_numpy()
     confidence = proba.max(axis=1)
-    gaps = pd.Series(is_right - confidence).groupby((confidence * 10).astype(int).clip(max=9))
+    gaps = pd.Series(is_right - confidence).groupby(
+        (confidence * 10).astype(int).clip(max=9)
+    )
     ranked = proba[:, 1] if proba.shape[1] == 2 else proba
     return {
         "accuracy": is_right.mean(),

@@ -23,7 +23,9 @@ def seconds(call: Callable[[], Any], repeats: int = 1) -> float:
 
 
 def describe_machine() -> str:
-    packages = ", ".join(f"{p} {version(p)}" for p in ("scikit-learn", "numpy", "numba"))
+    packages = ", ".join(
+        f"{p} {version(p)}" for p in ("scikit-learn", "numpy", "numba")
+    )
     return f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {packages}"
 
 
@@ -35,4 +37,9 @@ def show(title: str, table: pd.DataFrame, digits: int = 4) -> None:
 
     table = table.reset_index(drop=table.index.names == [None])
     rows = [table.columns, ["---"] * table.shape[1], *table.itertuples(index=False)]
-    print(f"\n## {title}\n", *(f"| {' | '.join(map(cell, row))} |" for row in rows), sep="\n", flush=True)
+    print(
+        f"\n## {title}\n",
+        *(f"| {' | '.join(map(cell, row))} |" for row in rows),
+        sep="\n",
+        flush=True,
+    )

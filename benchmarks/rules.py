@@ -14,7 +14,11 @@ from benchmarks.report import show
 from skfeatnn import NeuroRuleClassifier
 from skfeatnn.datasets import load_dnf_concept
 
-PEERS = {"tree": rule_learners.tree, "FIGS": rule_learners.figs, "RIPPER": rule_learners.ripper}
+PEERS = {
+    "tree": rule_learners.tree,
+    "FIGS": rule_learners.figs,
+    "RIPPER": rule_learners.ripper,
+}
 
 
 def measure_ours(fold: panel.Fold) -> dict[str, float]:
@@ -40,10 +44,15 @@ def measure(fold: panel.Fold) -> dict[str, float]:
 
 
 def run(folder: Path) -> None:
-    concepts = ((name, load_dnf_concept(name, return_X_y=True)) for name in ("y1", "y2", "y3"))
+    concepts = (
+        (name, load_dnf_concept(name, return_X_y=True)) for name in ("y1", "y2", "y3")
+    )
     show("Rules for the DNF concepts", panel.mean_over_folds(measure_ours, concepts))
     names = list(panel.sources(folder).query("classes <= 4").index)
     table = panel.mean_over_folds(measure, panel.every_set(folder, names))
     table["boosting accuracy"] = panel.baselines(folder).loc["hgb"].accuracy
     means = {"mean": table.mean(), "mean of noisy sets": table.loc[panel.NOISY].mean()}
-    show("Rules on sets of up to four classes", pd.concat([table, pd.DataFrame(means).T]).rename_axis("set"))
+    show(
+        "Rules on sets of up to four classes",
+        pd.concat([table, pd.DataFrame(means).T]).rename_axis("set"),
+    )

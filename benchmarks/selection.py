@@ -22,7 +22,9 @@ def noise_columns(index: pd.Index) -> pd.DataFrame:
         columns[f"normal {copy}"] = rng.normal(size=n)
         columns[f"count {copy}"] = rng.poisson(2, n)
         for levels in (2, 10, 200):
-            columns[f"{levels} levels {copy}"] = pd.Categorical(rng.integers(levels, size=n))
+            columns[f"{levels} levels {copy}"] = pd.Categorical(
+                rng.integers(levels, size=n)
+            )
     return pd.DataFrame(columns, index=index)
 
 
@@ -33,7 +35,9 @@ def measure(fold: panel.Fold) -> dict[str, float]:
         ("AUC, default", {}),
         ("AUC, mean rule", {"threshold": "mean"}),
     ):
-        model = make_pipeline(InfoGainSelector(**settings), prepared(LogisticRegression(max_iter=1000)))
+        model = make_pipeline(
+            InfoGainSelector(**settings), prepared(LogisticRegression(max_iter=1000))
+        )
         result[name] = panel.scores(model.fit(fold.X_train, fold.y_train), fold)["auc"]
     noisy = fold.X_train.join(noise_columns(fold.X_train.index))
     support = InfoGainSelector().fit(noisy, fold.y_train).get_support()
@@ -49,7 +53,10 @@ def run(folder: Path) -> None:
     gaps = []
     for name, expected in weka.groupby("dataset"):
         selector = InfoGainSelector().fit(*panel.load(folder, str(name)))
-        gaps += [*(selector.gains_ - expected.gain), *(selector.gain_ratios_ - expected.gain_ratio)]
+        gaps += [
+            *(selector.gains_ - expected.gain),
+            *(selector.gain_ratios_ - expected.gain_ratio),
+        ]
         for column, cuts in zip(expected.column, expected.mdl_cuts, strict=True):
             pairs = zip(selector.cuts_.get(column, []), cuts.split(), strict=True)
             gaps += [ours - float(theirs) for ours, theirs in pairs]

@@ -31,16 +31,25 @@ from skfeatnn import (
 from skfeatnn.datasets import load_german_credit, make_dnf
 
 # Inputs, hidden units, rows, batch size, epochs.
-NETWORKS = [(9, 5, 512, 1, 30), (25, 3, 666, 32, 200), (72, 32, 1000, 200, 200), (100, 100, 50_000, 200, 10)]
+NETWORKS = [
+    (9, 5, 512, 1, 30),
+    (25, 3, 666, 32, 200),
+    (72, 32, 1000, 200, 200),
+    (100, 100, 50_000, 200, 10),
+]
 
 
 def numbers(n_rows: int, n_columns: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n_rows, n_columns))
-    return X, (X[:, 0] * X[:, 1] + X[:, 2:8].sum(axis=1) + rng.normal(size=n_rows) > 0).astype(int)
+    return X, (
+        X[:, 0] * X[:, 1] + X[:, 2:8].sum(axis=1) + rng.normal(size=n_rows) > 0
+    ).astype(int)
 
 
-def fixed_run(hidden: tuple[int, ...], batch: int, epochs: int, activation: str) -> dict[str, Any]:
+def fixed_run(
+    hidden: tuple[int, ...], batch: int, epochs: int, activation: str
+) -> dict[str, Any]:
     return {
         "hidden_layer_sizes": hidden,
         "activation": activation,
@@ -59,7 +68,11 @@ def networks() -> pd.DataFrame:
         X, y = numbers(n + 5000, n_inputs)
         for activation in ("relu", "tanh", "logistic"):
             settings = fixed_run((hidden,), batch, epochs, activation)
-            models = BackpropClassifier(**settings), MLPClassifier(**settings), TorchLoop(settings)
+            models = (
+                BackpropClassifier(**settings),
+                MLPClassifier(**settings),
+                TorchLoop(settings),
+            )
             times = [seconds(partial(model.fit, X[:n], y[:n]), 3) for model in models]
             losses = [log_loss(y[n:], model.predict_proba(X[n:])) for model in models]
             rows.append(
@@ -68,7 +81,9 @@ def networks() -> pd.DataFrame:
                     "units": activation,
                     "x MLPClassifier": times[1] / times[0],
                     "x PyTorch": times[2] / times[0],
-                    "test loss: ours / MLP / PyTorch": " / ".join(f"{x:.3f}" for x in losses),
+                    "test loss: ours / MLP / PyTorch": " / ".join(
+                        f"{x:.3f}" for x in losses
+                    ),
                 }
             )
     return pd.DataFrame(rows)
@@ -85,27 +100,51 @@ def share_of_matrix_rate() -> float:
     return flops / seconds(lambda: model.fit(X, y), 3) / peak
 
 
-def ratio(work: str, peer: str, ours: Callable[[], Any], theirs: Callable[[], Any]) -> dict[str, Any]:
-    return {"work": work, "peer": peer, "times faster": seconds(theirs, 2) / seconds(ours, 3)}
+def ratio(
+    work: str, peer: str, ours: Callable[[], Any], theirs: Callable[[], Any]
+) -> dict[str, Any]:
+    return {
+        "work": work,
+        "peer": peer,
+        "times faster": seconds(theirs, 2) / seconds(ours, 3),
+    }
 
 
 def construction() -> list[dict[str, Any]]:
     rows = []
     for flipped in (0, 0.1):
         X, y, terms = make_dnf(
-            200_000, n_features=100, n_terms=10, n_literals=5, flip_y=flipped, return_terms=True, random_state=0
+            200_000,
+            n_features=100,
+            n_terms=10,
+            n_literals=5,
+            flip_y=flipped,
+            return_terms=True,
+            random_state=0,
         )
         X, default = X.astype(float), FringeFeatureConstructor()
         one_tree = FringeFeatureConstructor(prune=False, max_generations=1)
         peer = partial(DecisionTreeClassifier(criterion="entropy").fit, X, y)
-        for work, model in (("One tree to purity", one_tree), ("Default construction", default)):
+        for work, model in (
+            ("One tree to purity", one_tree),
+            ("Default construction", default),
+        ):
             work = f"{work}, 200,000 x 100 bits, {flipped:.0%} flipped"
-            rows.append(ratio(work, "one DecisionTreeClassifier", partial(model.fit, X, y), peer))
+            rows.append(
+                ratio(
+                    work, "one DecisionTreeClassifier", partial(model.fit, X, y), peer
+                )
+            )
         found = {
-            tuple((c.column.position + 1) * (1 if c.test == "true" else -1) for c in feature.conditions)
+            tuple(
+                (c.column.position + 1) * (1 if c.test == "true" else -1)
+                for c in feature.conditions
+            )
             for feature in default.features_
         }
-        rows[-1]["work"] += ", concept recovered" if found == set(terms) else ", concept MISSED"
+        rows[-1]["work"] += (
+            ", concept recovered" if found == set(terms) else ", concept MISSED"
+        )
     return rows
 
 
@@ -138,17 +177,41 @@ def selection_and_encoding() -> list[dict[str, Any]]:
 def german_credit() -> list[dict[str, Any]]:
     X, y = load_german_credit(return_X_y=True)
     ours = Pipeline(
-        [("select", InfoGainSelector()), ("encode", ThermometerEncoder()), ("net", BackpropClassifier(random_state=0))]
+        [
+            ("select", InfoGainSelector()),
+            ("encode", ThermometerEncoder()),
+            ("net", BackpropClassifier(random_state=0)),
+        ]
     )
     select = SelectKBest(partial(mutual_info_classif, random_state=0))
-    theirs = Pipeline([("encode", one_hot_and_scaled()), ("select", select), ("net", MLPClassifier(random_state=0))])
+    theirs = Pipeline(
+        [
+            ("encode", one_hot_and_scaled()),
+            ("select", select),
+            ("net", MLPClassifier(random_state=0)),
+        ]
+    )
     # The peer selects among one-hot columns, of which an attribute has three on average.
     searches = [
-        GridSearchCV(model, {"select__k": [scale * k for k in (3, 7, 12, 20)], "net__hidden_layer_sizes": [1, 2, 3, 4]})
+        GridSearchCV(
+            model,
+            {
+                "select__k": [scale * k for k in (3, 7, 12, 20)],
+                "net__hidden_layer_sizes": [1, 2, 3, 4],
+            },
+        )
         for model, scale in ((ours, 1), (theirs, 3))
     ]
-    rows = [ratio("German credit grid search", "scikit-learn parts", *(partial(s.fit, X, y) for s in searches))]
-    rows[0]["work"] += " (best accuracy {:.3f} / {:.3f})".format(*(s.best_score_ for s in searches))
+    rows = [
+        ratio(
+            "German credit grid search",
+            "scikit-learn parts",
+            *(partial(s.fit, X, y) for s in searches),
+        )
+    ]
+    rows[0]["work"] += " (best accuracy {:.3f} / {:.3f})".format(
+        *(s.best_score_ for s in searches)
+    )
 
     bits = ThermometerEncoder().fit_transform(X)
     for model, peer, data in (
@@ -156,14 +219,25 @@ def german_credit() -> list[dict[str, Any]]:
         (FeatNNClassifier(), prepared(MLPClassifier()), X),
         (NeuroRuleClassifier(), prepared(MLPClassifier()), X),
     ):
-        mine, other = (seconds(partial(m.fit(data, y).predict, data[:1]), 50) for m in (model, peer))
+        mine, other = (
+            seconds(partial(m.fit(data, y).predict, data[:1]), 50)
+            for m in (model, peer)
+        )
         work = f"Predict one row, {type(model).__name__} ({mine * 1e3:.2f} ms)"
-        rows.append({"work": work, "peer": "MLPClassifier", "times faster": other / mine})
+        rows.append(
+            {"work": work, "peer": "MLPClassifier", "times faster": other / mine}
+        )
     return rows
 
 
 def run() -> None:
     with warnings.catch_warnings(action="ignore"):
         show("Training a network", networks(), 3)
-        print(f"\n100-256-256-1 reaches {share_of_matrix_rate():.0%} of the float32 matrix-product rate.")
-        show("Other work", pd.DataFrame(construction() + selection_and_encoding() + german_credit()), 3)
+        print(
+            f"\n100-256-256-1 reaches {share_of_matrix_rate():.0%} of the float32 matrix-product rate."
+        )
+        show(
+            "Other work",
+            pd.DataFrame(construction() + selection_and_encoding() + german_credit()),
+            3,
+        )

@@ -28,13 +28,22 @@ print(times[0] - times[1])
 
 def extra_seconds(name: str, cache: str) -> float:
     command = [sys.executable, "-c", PROBE.format(name=name)]
-    return float(subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}))
+    return float(
+        subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": cache})
+    )
 
 
 def run() -> None:
     rows = []
-    for name in ("BackpropClassifier", "FringeFeatureConstructor", "FeatNNClassifier", "NeuroRuleClassifier"):
+    for name in (
+        "BackpropClassifier",
+        "FringeFeatureConstructor",
+        "FeatNNClassifier",
+        "NeuroRuleClassifier",
+    ):
         with tempfile.TemporaryDirectory() as cache:
             first, later = extra_seconds(name, cache), extra_seconds(name, cache)
-        rows.append({"estimator": name, "first fit ever": first, "later process": later})
+        rows.append(
+            {"estimator": name, "first fit ever": first, "later process": later}
+        )
     show("Extra seconds in a process's first fit", pd.DataFrame(rows), 3)

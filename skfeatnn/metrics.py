@@ -48,8 +48,7 @@ def information_gain(
     """Return how much each column lowers the entropy of the class.
 
     Gaps count as a value. Numbers and dates are cut by Fayyad and Irani's rule, as
-    :class:`~skfeatnn.InfoGainSelector` does. A number with only two values needs no
-    cutting, and is taken as it is.
+    :class:`~skfeatnn.InfoGainSelector` does. A column of 0 and 1 is a boolean.
 
     Parameters
     ----------

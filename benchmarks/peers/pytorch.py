@@ -24,7 +24,9 @@ class TorchLoop:
             _UNITS[settings["activation"]](),
             torch.nn.Linear(hidden, 1),
         )
-        optimiser = torch.optim.Adam(self.network.parameters(), settings["learning_rate_init"])
+        optimiser = torch.optim.Adam(
+            self.network.parameters(), settings["learning_rate_init"]
+        )
         inputs, targets = torch.tensor(X).float(), torch.tensor(y).float()[:, None]
         loss = torch.nn.BCEWithLogitsLoss()
         for _ in range(settings["max_iter"]):

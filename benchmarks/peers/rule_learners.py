@@ -16,7 +16,9 @@ Result = tuple[np.ndarray, int, int]
 
 
 def tree(fold: Fold) -> Result:
-    learner = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=12, random_state=0)
+    learner = DecisionTreeClassifier(
+        criterion="entropy", max_leaf_nodes=12, random_state=0
+    )
     predictions = prepared(learner).fit(fold.X_train, fold.y_train).predict(fold.X_test)
     depths = learner.tree_.compute_node_depths()[learner.tree_.children_left < 0] - 1
     return predictions, len(depths), int(depths.sum())
@@ -48,9 +50,15 @@ def ripper(fold: Fold) -> Result:
     is_open, is_left = np.ones(len(X_test), bool), np.ones(len(X), bool)
     rules: list[Any] = []
     for place, label in enumerate(rare):
-        learner = RIPPER(max_rules=(12 - len(rules)) // (len(rare) - place), random_state=0)
+        learner = RIPPER(
+            max_rules=(12 - len(rules)) // (len(rare) - place), random_state=0
+        )
         is_label = (fold.y_train == label).to_numpy()
-        learner.fit(X[is_left].reset_index(drop=True), is_label[is_left].astype(int), pos_class=1)
+        learner.fit(
+            X[is_left].reset_index(drop=True),
+            is_label[is_left].astype(int),
+            pos_class=1,
+        )
         fires = np.array(learner.predict(X_test.reset_index(drop=True)), dtype=bool)
         predictions[is_open & fires] = label
         is_open, is_left = is_open & ~fires, is_left & ~is_label

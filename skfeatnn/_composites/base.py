@@ -44,7 +44,9 @@ class TableClassifier(ProgressMixin, ClassifierMixin, TableEstimator):
 
     def _type_columns(self, table: Table, labels: Labels) -> NDArray[np.bool_]:
         """Judge each column on all rows, and mark the ones that parts must read as labels."""
-        declared = listed_positions(table, self.categorical_features, "categorical_features")
+        declared = listed_positions(
+            table, self.categorical_features, "categorical_features"
+        )
         columns = (
             fit_column(
                 table.column(position),
@@ -59,7 +61,9 @@ class TableClassifier(ProgressMixin, ClassifierMixin, TableEstimator):
         return np.array([column.kind == "unordered" for column in self._columns_])
 
 
-def deal_folds(labels: Labels, n_folds: int, rng: np.random.Generator) -> NDArray[np.intp]:
+def deal_folds(
+    labels: Labels, n_folds: int, rng: np.random.Generator
+) -> NDArray[np.intp]:
     """Return each row's fold, or -1 for a row that is never held out."""
     if len(labels.y) < _MIN_ROWS_TO_SPLIT:
         return np.full(len(labels.y), -1)

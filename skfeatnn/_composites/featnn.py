@@ -208,7 +208,11 @@ def _fit_and_probe(
     seed: int,
 ) -> tuple[Member, NDArray[np.float64]]:
     table, rng = Table(X), np.random.default_rng(seed)
-    member = fit_member(template, table, labels, weighted.weights, is_held_out, categorical, seed)
+    member = fit_member(
+        template, table, labels, weighted.weights, is_held_out, categorical, seed
+    )
     probed = np.flatnonzero(is_held_out if is_held_out.any() else ~is_held_out)
     probed = np.sort(rng.permutation(probed)[:_IMPORTANCE_ROWS])
-    return member, loss_when_shuffled(member, table.take_rows(probed), weighted.take(probed), rng)
+    return member, loss_when_shuffled(
+        member, table.take_rows(probed), weighted.take(probed), rng
+    )

@@ -27,7 +27,9 @@ def loss_when_shuffled(
 
     def loss(change: NDArray[np.float64], links: NDArray[np.float64]) -> float:
         # The first layer is linear, so the unchanged inputs act as each row's bias.
-        layers = layer_outputs(change, [links, *coefs[1:]], [sums, *intercepts[1:]], "relu")
+        layers = layer_outputs(
+            change, [links, *coefs[1:]], [sums, *intercepts[1:]], "relu"
+        )
         right = probabilities(layers[-1], False)[np.arange(len(change)), labels.y]
         return float(np.average(-np.log(right.clip(1e-12)), weights=labels.weights))
 

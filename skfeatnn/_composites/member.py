@@ -51,7 +51,9 @@ class Member:
     def formulas(self) -> list[Formula]:
         if self.constructor is None:
             return []
-        return [feature.formula for feature in self.constructor.generations_[-1].features]
+        return [
+            feature.formula for feature in self.constructor.generations_[-1].features
+        ]
 
     @property
     def input_names(self) -> list[str]:
@@ -61,7 +63,9 @@ class Member:
     def input_columns(self) -> list[frozenset[int]]:
         """Return the positions in X that each input of the network reads."""
         kept = self._kept_positions()
-        return [frozenset([kept[bit.column.position]]) for bit in self.encoder.bits_] + [
+        return [
+            frozenset([kept[bit.column.position]]) for bit in self.encoder.bits_
+        ] + [
             frozenset(c.column.position for c in formula.conditions)
             for formula in self.formulas
         ]
@@ -76,7 +80,9 @@ class Member:
         sources = [(bit, encoded) for bit in bits] + [(f, tested) for f in formulas]
         for row, (source, values) in zip(by_input, sources, strict=True):
             holds = source.evaluate(values)
-            row[:] = holds.view(np.uint8) * _ON if holds.dtype == bool else holds * _ON + 0.5
+            row[:] = (
+                holds.view(np.uint8) * _ON if holds.dtype == bool else holds * _ON + 0.5
+            )
         return by_input.T
 
     def chunk_rows(self) -> int:
@@ -84,7 +90,9 @@ class Member:
 
     def predict_proba(self, table: Table) -> NDArray[np.float64]:
         chunks = table.chunks(self.chunk_rows())
-        return np.vstack([self.network.predict_proba(self.inputs(part)) for _, part in chunks])
+        return np.vstack(
+            [self.network.predict_proba(self.inputs(part)) for _, part in chunks]
+        )
 
     def _kept_positions(self) -> list[int]:
         if self.selector is None:
@@ -103,8 +111,12 @@ def fit_member(
 ) -> Member:
     """Fit copies of a template's estimators. Held-out rows only stop the network."""
     kept, held = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
-    sample = kept[capped_sample(labels.y[kept], _SAMPLE_ROWS, np.random.default_rng(seed))]
-    member = _fit_transformers(template, table.take_rows(sample), labels.take(sample), categorical)
+    sample = kept[
+        capped_sample(labels.y[kept], _SAMPLE_ROWS, np.random.default_rng(seed))
+    ]
+    member = _fit_transformers(
+        template, table.take_rows(sample), labels.take(sample), categorical
+    )
 
     swings = [
         _QUANTITY_SWING if bit.column.is_quantity else _LEVEL_SWING
@@ -143,8 +155,14 @@ def _fit_transformers(
         if selector.fit(X, y, weights).get_support().sum() > MAX_COLUMNS:
             selector.set_params(k=MAX_COLUMNS).fit(X, y, weights)
         is_kept = selector.get_support()
-    encoder = clone(template.encoder).set_params(categorical_features=categorical[is_kept])
-    encoder.fit(X if selector is None else table.select(np.flatnonzero(is_kept)).native, None, weights)
+    encoder = clone(template.encoder).set_params(
+        categorical_features=categorical[is_kept]
+    )
+    encoder.fit(
+        X if selector is None else table.select(np.flatnonzero(is_kept)).native,
+        None,
+        weights,
+    )
     constructor = None
     if template.constructor is not None:
         constructor = clone(template.constructor).set_params(

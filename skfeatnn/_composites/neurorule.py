@@ -125,9 +125,18 @@ class NeuroRuleClassifier(TableClassifier):
         seed = int(rng.integers(2**31))
         with self._progress("stage", 2, X, y) as progress:
             member = fit_member(
-                template, table, labels, weighted.weights, is_held_out, categorical, seed
+                template,
+                table,
+                labels,
+                weighted.weights,
+                is_held_out,
+                categorical,
+                seed,
             )
-            self.network_, self.network_input_names_ = member.network, member.input_names
+            self.network_, self.network_input_names_ = (
+                member.network,
+                member.input_names,
+            )
             progress.step()
             self._extract(member, table, labels, weighted, rng)
             progress.step()
@@ -182,9 +191,13 @@ class NeuroRuleClassifier(TableClassifier):
             An index into `rules_`, or ``len(rules_)`` for the default.
         """
         table = self._open_fitted(X)
-        columns = {condition.column for rule in self.rules_ for condition in rule.conditions}
+        columns = {
+            condition.column for rule in self.rules_ for condition in rule.conditions
+        }
         premises = [rule.premise for rule in self.rules_]
-        return rule_list.first_to_fire(premises, TypedTable(table, columns), table.n_rows)
+        return rule_list.first_to_fire(
+            premises, TypedTable(table, columns), table.n_rows
+        )
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the smoothed class shares of the rule that decides each row.
@@ -200,7 +213,9 @@ class NeuroRuleClassifier(TableClassifier):
             Probabilities, in the order of `classes_`.
         """
         fired = self.apply(X)
-        return np.array([r.probabilities for r in (*self.rules_, self.default_rule_)])[fired]
+        return np.array([r.probabilities for r in (*self.rules_, self.default_rule_)])[
+            fired
+        ]
 
     def network_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the pruned network's own probabilities, to check the rules against.

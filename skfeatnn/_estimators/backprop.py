@@ -389,7 +389,9 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         self, X: Any, y: Any, sample_weight: Any, classes: Any, *, reset: bool
     ) -> tuple[Any, Labels]:
         if y is None:
-            raise ValueError("This fit requires y to be passed, but the target y is None.")
+            raise ValueError(
+                "This fit requires y to be passed, but the target y is None."
+            )
         numbers = read_numbers(self, X, reset=reset)
         weights = read_weights(sample_weight, numbers.shape[0])
         labels = read_labels(y, weights, classes)
@@ -428,7 +430,9 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
                 return inputs.scaling_from(summary, self.fit_intercept)
             return Scaling(np.zeros(n_inputs), np.ones(n_inputs))
         divisors = np.asarray(given)
-        if divisors.shape != (n_inputs,) or not np.all(np.isfinite(divisors) & (divisors > 0)):
+        if divisors.shape != (n_inputs,) or not np.all(
+            np.isfinite(divisors) & (divisors > 0)
+        ):
             raise ValueError(
                 f"`scale_inputs` must be a bool or {n_inputs} positive numbers, not {given!r}."
             )
@@ -445,9 +449,13 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         is_single = len(self.classes_) == 2 and self.output_units == "auto"
         sizes = [self.n_features_in_, *hidden, 1 if is_single else len(self.classes_)]
         dtype = np.float64 if self.solver == "lbfgs" else np.float32
-        state = model.initial_state(sizes, self.fit_intercept, self.init_range, dtype, rng)
+        state = model.initial_state(
+            sizes, self.fit_intercept, self.init_range, dtype, rng
+        )
         is_squared = self.loss == "squared_error"
-        return Network(np.array(sizes, dtype=np.intp), self.activation, is_squared, state)
+        return Network(
+            np.array(sizes, dtype=np.intp), self.activation, is_squared, state
+        )
 
     def _load_weights(self, network: Network, scaling: Scaling) -> None:
         if [c.shape for c in self.coefs_] != [w.shape for w in network.links()]:

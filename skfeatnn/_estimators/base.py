@@ -76,7 +76,9 @@ class TableEstimator(BaseEstimator):
             table = table.take_rows(np.flatnonzero(weights))
         return table, weights
 
-    def _open_labelled(self, X: Any, y: Any, sample_weight: Any) -> tuple[Table, Labels]:
+    def _open_labelled(
+        self, X: Any, y: Any, sample_weight: Any
+    ) -> tuple[Table, Labels]:
         if y is None:
             raise ValueError(
                 f"This {type(self).__name__} requires y to be passed, but the target "

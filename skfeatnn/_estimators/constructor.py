@@ -169,7 +169,9 @@ class FringeFeatureConstructor(ProgressMixin, TransformerMixin, TableEstimator):
         return self
 
     def _check_parameters(self) -> None:
-        checks.check_option(self, "pattern", ("auto", "fringe", "symmetric", "dcfringe"))
+        checks.check_option(
+            self, "pattern", ("auto", "fringe", "symmetric", "dcfringe")
+        )
         checks.check_option(self, "keep", ("selected", "constructed", "all"))
         checks.check_flags(self, "prune")
         checks.check_integer(self, "max_generations", 1)
@@ -192,9 +194,14 @@ class FringeFeatureConstructor(ProgressMixin, TransformerMixin, TableEstimator):
             ):
                 columns.append(column)
                 for condition in conditions:
-                    yield condition, layout.pack(condition.evaluate({column.position: values}))
+                    yield (
+                        condition,
+                        layout.pack(condition.evaluate({column.position: values})),
+                    )
             typed = TypedTable(table, columns)
-            for formula in knowledge.read_features(table, columns, self.initial_features):
+            for formula in knowledge.read_features(
+                table, columns, self.initial_features
+            ):
                 yield formula, layout.pack(formula.evaluate(typed))
 
         pool = Pool.of(layout, packed())
@@ -202,7 +209,11 @@ class FringeFeatureConstructor(ProgressMixin, TransformerMixin, TableEstimator):
         return pool
 
     def _construct(
-        self, pool: Pool, table: Table, labels: Labels, after_generation: Callable[[], bool]
+        self,
+        pool: Pool,
+        table: Table,
+        labels: Labels,
+        after_generation: Callable[[], bool],
     ) -> list[Stage]:
         if not pool.formulas:
             return [Stage((always_on(self._columns_[0]),), ())]
@@ -213,13 +224,21 @@ class FringeFeatureConstructor(ProgressMixin, TransformerMixin, TableEstimator):
             knowledge.read_barriers(table, self.never_combine),
         )
         if any(limits.barriers.forbid(columns_of(f)) for f in pool.formulas):
-            raise ValueError("`initial_features` joins columns that `never_combine` bars.")
+            raise ValueError(
+                "`initial_features` joins columns that `never_combine` bars."
+            )
         if not self.prune:
             return run_published(pool, self.pattern, limits, after_generation)
         values = TypedTable(table, self._columns_)
-        stages = run_pruned(pool, values, labels, self.pattern, limits, after_generation)
-        best_single = pool.formulas[grow_tree(pool.bits, pool.layout.rows, 1).feature[0]]
-        stages = [replace(stage, tested=stage.tested or (best_single,)) for stage in stages]
+        stages = run_pruned(
+            pool, values, labels, self.pattern, limits, after_generation
+        )
+        best_single = pool.formulas[
+            grow_tree(pool.bits, pool.layout.rows, 1).feature[0]
+        ]
+        stages = [
+            replace(stage, tested=stage.tested or (best_single,)) for stage in stages
+        ]
         stages[-1] = Stage(without_redundant(stages[-1].tested, values), ())
         return stages
 
@@ -262,7 +281,9 @@ class FringeFeatureConstructor(ProgressMixin, TransformerMixin, TableEstimator):
         for generation in self.generations_:
             yield self._evaluate(table, generation.features)
 
-    def _evaluate(self, table: Table, features: Sequence[Feature]) -> NDArray[np.float32]:
+    def _evaluate(
+        self, table: Table, features: Sequence[Feature]
+    ) -> NDArray[np.float32]:
         matrix = allocate_output(table.n_rows, len(features), "lower `max_features`")
         for rows, chunk in table.chunks(2**18):
             values = TypedTable(chunk, self._columns_)
@@ -284,7 +305,9 @@ class FringeFeatureConstructor(ProgressMixin, TransformerMixin, TableEstimator):
             Unique names, such as ``duration >= 20 and housing == 'rent'``.
         """
         names = self._input_names(input_features)
-        return unique_names(feature.formula.to_text(names) for feature in self.features_)
+        return unique_names(
+            feature.formula.to_text(names) for feature in self.features_
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

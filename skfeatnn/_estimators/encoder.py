@@ -147,7 +147,8 @@ class ThermometerEncoder(TransformerMixin, TableEstimator):
         self._columns_ = tuple(code.column for code in codes)
         self.bits_ = tuple(bit for code in codes for bit in code.bits)
         self.cuts_ = settings.cuts_by_column(
-            table, [(code.column, code.cuts) for code in codes if code.column.is_quantity]
+            table,
+            [(code.column, code.cuts) for code in codes if code.column.is_quantity],
         )
         return self
 
@@ -178,12 +179,18 @@ class ThermometerEncoder(TransformerMixin, TableEstimator):
                 max_levels=self.max_categories,
             )
             binning = Binning(
-                self.strategy, self.n_bins, settings.read_cuts(column, cuts.get(position))
+                self.strategy,
+                self.n_bins,
+                settings.read_cuts(column, cuts.get(position)),
             )
             special = _read_special_codes(column, specials.get(position))
-            code = fit_code(column, values, weights, y, binning, special, self.interpolate)
+            code = fit_code(
+                column, values, weights, y, binning, special, self.interpolate
+            )
             is_ordered = column.is_quantity or column.kind in ("ordered", "boolean")
-            codes.append(with_first_bit(code) if position in has_first and is_ordered else code)
+            codes.append(
+                with_first_bit(code) if position in has_first and is_ordered else code
+            )
             n_bits += len(codes[-1].bits)
             if n_bits > MAX_BITS:
                 raise ValueError(

@@ -10,7 +10,13 @@ import numpy as np
 from skfeatnn._algorithms.fringe.pool import Barriers
 from skfeatnn._vocabulary import settings
 from skfeatnn._vocabulary.columns import OTHER, Column
-from skfeatnn._vocabulary.conditions import COMPARE, Condition, Formula, condition_on, is_missing
+from skfeatnn._vocabulary.conditions import (
+    COMPARE,
+    Condition,
+    Formula,
+    condition_on,
+    is_missing,
+)
 from skfeatnn._vocabulary.simplify import conjoin
 from skfeatnn._vocabulary.table import Table
 
@@ -43,9 +49,13 @@ def read_features(table: Table, columns: Sequence[Column], given: Any) -> list[F
     keys = [key for tests in given for key, _, _ in tests]
     found = settings.locate(table, dict.fromkeys(keys), "initial_features")
     return [
-        conjoin(_condition(columns[found[key]], test, value) for key, test, value in tests)
+        conjoin(
+            _condition(columns[found[key]], test, value) for key, test, value in tests
+        )
         for tests in given
-        if all(key in found and columns[found[key]].kind != "empty" for key, _, _ in tests)
+        if all(
+            key in found and columns[found[key]].kind != "empty" for key, _, _ in tests
+        )
     ]
 
 
@@ -64,7 +74,9 @@ def _condition(column: Column, test: Any, value: Any) -> Condition:
     if test not in COMPARE:
         # A level that training never saw, or pooled, cannot be told from the others.
         known = numbers[numbers != OTHER] if column.has_levels else numbers
-        return condition_on(column, "in" if test in ("==", "in") else "not in", sorted(known))
+        return condition_on(
+            column, "in" if test in ("==", "in") else "not in", sorted(known)
+        )
     if column.kind == "unordered" or len(numbers) != 1 or not np.isfinite(numbers[0]):
         raise ValueError(
             f"`initial_features` tests {column.name!r} {test} {value!r}, which needs an "

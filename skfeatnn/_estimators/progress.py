@@ -18,7 +18,9 @@ class Progress:
         self._estimator, self._context = estimator, context
         self._step_name, self._data = step_name, data
 
-    def step(self, fitted_attributes: Callable[[], dict[str, Any]] | None = None) -> bool:
+    def step(
+        self, fitted_attributes: Callable[[], dict[str, Any]] | None = None
+    ) -> bool:
         """Report a step. Return whether a callback asks to stop."""
         task = self._context.subcontext(task_name=self._step_name)
         task.call_on_fit_task_begin(estimator=self._estimator, **self._data)
@@ -40,4 +42,6 @@ class ProgressMixin(CallbackSupportMixin):
         context = self._init_callback_context(max_subtasks=max_steps)
         context.call_on_fit_task_begin(estimator=self, **data)
         yield Progress(self, context, step_name, data)
-        context.call_on_fit_task_end(estimator=self, reconstruction_attributes={}, **data)
+        context.call_on_fit_task_end(
+            estimator=self, reconstruction_attributes={}, **data
+        )

@@ -129,7 +129,9 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
             table, self.categorical_features, "categorical_features"
         )
         cuts = settings.lists_by_position(table, self.cuts, "cuts")
-        scores = score_columns(table, labels, categorical, self.strategy, self.n_bins, cuts)
+        scores = score_columns(
+            table, labels, categorical, self.strategy, self.n_bins, cuts
+        )
         self._columns_ = tuple(score.column for score in scores)
         self.gains_ = _textbook(scores, "gain")
         self.gain_ratios_ = _textbook(scores, "gain_ratio")

@@ -88,7 +88,9 @@ def label_array(y: Any) -> NDArray[Any]:
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.to_numpy(dtype=object)
     # Through objects, nullable types stay what they are and NaN does not become "nan".
-    is_nullable = isinstance(getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype)
+    is_nullable = isinstance(
+        getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype
+    )
     y = np.asarray(y, dtype=object if is_nullable or isinstance(y, list) else None)
     y = column_or_1d(y, warn=True)
     if n_missing := int(pd.isna(y).sum()):

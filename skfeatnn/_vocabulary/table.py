@@ -63,7 +63,10 @@ class Table:
         return Table(taken.to_native() if self.is_frame else taken, self.names)
 
     def blend(
-        self, rows: NDArray[np.intp], donors: NDArray[np.intp], is_donated: NDArray[np.bool_]
+        self,
+        rows: NDArray[np.intp],
+        donors: NDArray[np.intp],
+        is_donated: NDArray[np.bool_],
     ) -> Table:
         """Return copies of `rows` that take the marked cells from `donors`."""
         if self.is_sparse:
@@ -84,7 +87,9 @@ class Table:
         names = [self.names[position] for position in positions]
         taken = self._data[:, [int(position) for position in positions]]
         if self.is_frame:
-            taken = taken.rename(dict(zip(taken.columns, names, strict=True))).to_native()
+            taken = taken.rename(
+                dict(zip(taken.columns, names, strict=True))
+            ).to_native()
         return Table(taken, names)
 
     def chunks(self, n_rows: int) -> Iterator[tuple[slice, Table]]:

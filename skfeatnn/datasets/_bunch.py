@@ -8,7 +8,9 @@ import pandas as pd
 from sklearn.utils import Bunch
 
 
-def package(frame: pd.DataFrame, return_X_y: bool, as_frame: bool, **extras: Any) -> Any:
+def package(
+    frame: pd.DataFrame, return_X_y: bool, as_frame: bool, **extras: Any
+) -> Any:
     """Return a frame whose last column is the label, as scikit-learn's loaders do."""
     features, labels = frame.iloc[:, :-1], frame.iloc[:, -1]
     X, y = (features, labels) if as_frame else (features.to_numpy(), labels.to_numpy())

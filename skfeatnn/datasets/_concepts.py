@@ -21,7 +21,9 @@ _PAPER_TERMS = {
 }
 
 
-def load_dnf_concept(name: str, *, return_X_y: bool = False, as_frame: bool = True) -> Any:
+def load_dnf_concept(
+    name: str, *, return_X_y: bool = False, as_frame: bool = True
+) -> Any:
     """Load the truth table of one of Ragavan and Piramuthu's three concepts.
 
     Each has 512 rows over the attributes x1 to x9, and 192 of them are positive.
@@ -202,7 +204,11 @@ def make_parity(
 
 def _generator(random_state: Any) -> np.random.RandomState:
     # check_random_state(None) would draw from NumPy's global generator.
-    return np.random.RandomState() if random_state is None else check_random_state(random_state)
+    return (
+        np.random.RandomState()
+        if random_state is None
+        else check_random_state(random_state)
+    )
 
 
 def _random_bits(

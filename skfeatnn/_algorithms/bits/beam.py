@@ -44,11 +44,15 @@ def beam_search(
         best_net = tuple(sorted((*beam[best], int(literals[best, -1]))))
         flat = scores[:, :-1].ravel()
         children: dict[Term, None] = {}
-        for index in np.argsort(-flat, kind="stable")[: width * (len(levels) + 1)].tolist():
+        for index in np.argsort(-flat, kind="stable")[
+            : width * (len(levels) + 1)
+        ].tolist():
             if len(children) == width or flat[index] == -np.inf:
                 break
             parent, column = divmod(index, n_columns)
-            children[tuple(sorted((*beam[parent], int(literals[parent, column]))))] = None
+            children[tuple(sorted((*beam[parent], int(literals[parent, column]))))] = (
+                None
+            )
         beam = list(children)
         levels.append(Level(beam, best_net, float(scores[best, -1])))
     return levels
@@ -64,7 +68,12 @@ def _extend(
     scores: NDArray[np.float64],
     literals: NDArray[np.intp],
 ) -> None:
-    matrix, columns, group, clash = bits.matrix, grammar.column, grammar.group, grammar.clash
+    matrix, columns, group, clash = (
+        bits.matrix,
+        grammar.column,
+        grammar.group,
+        grammar.clash,
+    )
     words = np.arange(len(rows))
     passing = np.empty(len(rows), dtype=np.uint64)
     ones, inside = np.empty((2, matrix.shape[1])), np.empty(2)
@@ -84,7 +93,9 @@ def _extend(
             size = n_0 + n_1
             if n_1 <= 0 or size >= (inside[0] + inside[1]) * (1 - 1e-12):
                 continue
-            score = (n_1 - size * totals[1] / total) / math.sqrt(size * (1 - size / total))
+            score = (n_1 - size * totals[1] / total) / math.sqrt(
+                size * (1 - size / total)
+            )
             for slot, value in ((columns[feature], score), (net_slot, n_1 - n_0)):
                 is_better = value > scores[parent, slot] + 1e-9
                 if is_better and may_join(feature, term, group, clash):

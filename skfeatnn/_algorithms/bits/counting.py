@@ -102,4 +102,6 @@ def label_bits(negative: float, positive: float, table: NDArray[np.float64]) -> 
 @helper
 def cell_bits(negative: float, positive: float, table: NDArray[np.float64]) -> float:
     """Return the bits for two-class labels, and for stating their shares."""
-    return label_bits(negative, positive, table) + math.log2(negative + positive + 1) / 2
+    return (
+        label_bits(negative, positive, table) + math.log2(negative + positive + 1) / 2
+    )

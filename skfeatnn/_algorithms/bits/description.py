@@ -38,7 +38,9 @@ def description_length(
         if cells[term, 0] + cells[term, 1] > 0:
             if _is_no_richer(cells, term, n_terms):
                 return math.inf
-            length += prices[term] + cell_bits(cells[term, 0], cells[term, 1], bits.xlog2x)
+            length += prices[term] + cell_bits(
+                cells[term, 0], cells[term, 1], bits.xlog2x
+            )
     return length
 
 

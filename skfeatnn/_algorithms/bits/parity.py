@@ -21,7 +21,9 @@ def strongest_parities(
 
     Sizes stop before their subsets outnumber `budget`. A sample of the rows is used.
     """
-    fullest_first = np.argsort(-(np.bitwise_count(rows) * bits.word_weight), kind="stable")
+    fullest_first = np.argsort(
+        -(np.bitwise_count(rows) * bits.word_weight), kind="stable"
+    )
     of_class = [
         fullest_first[bits.word_class[fullest_first] == label][:_WORDS_PER_CLASS]
         for label in (0, 1)

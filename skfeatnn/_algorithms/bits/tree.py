@@ -55,7 +55,9 @@ def grow_tree(bits: Bits, rows: Words, max_depth: int | None = None) -> Tree:
     waiting[0] = 0, 0, len(rows), max_depth or size
     n_nodes = n_waiting = 1
     while n_waiting:
-        n_nodes, n_waiting = _grow(bits, tree, words, masks, waiting, n_nodes, n_waiting)
+        n_nodes, n_waiting = _grow(
+            bits, tree, words, masks, waiting, n_nodes, n_waiting
+        )
     return Tree(*(array[:n_nodes] for array in tree))  # type: ignore[arg-type]
 
 

@@ -91,7 +91,10 @@ class Cover:
 
     def _paying(self, terms: list[Term]) -> list[Term]:
         covers, prices = self._covers(terms), self._prices(terms)
-        return [terms[i] for i in eliminate(self.bits, self.rows, covers, prices, self.limit)]
+        return [
+            terms[i]
+            for i in eliminate(self.bits, self.rows, covers, prices, self.limit)
+        ]
 
     def _length_of(self, terms: list[Term]) -> float:
         covers, prices = self._covers(terms), self._prices(terms)

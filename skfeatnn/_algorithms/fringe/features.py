@@ -121,16 +121,22 @@ class Describer:
         generations = []
         for index, stage in enumerate(stages):
             tested = self.features(stage.tested)
-            dispersion = dispersion_of([self._information(feature) for feature in tested])
+            dispersion = dispersion_of(
+                [self._information(feature) for feature in tested]
+            )
             built = self.features(stage.built, index + 1)
             generations.append(Generation(tested, built, dispersion))
         return generations
 
     def _measure(self, formula: Formula, generation: int) -> Feature:
-        on = self._labels.take(np.flatnonzero(formula.evaluate(self._values))).class_totals
+        on = self._labels.take(
+            np.flatnonzero(formula.evaluate(self._values))
+        ).class_totals
         shares = (on / (on.sum() or 1)).tolist()
         by_class = dict(zip(self._labels.classes.tolist(), shares, strict=True))
-        return Feature(formula, float(on.sum() / self._totals.sum()), by_class, generation)
+        return Feature(
+            formula, float(on.sum() / self._totals.sum()), by_class, generation
+        )
 
     def _information(self, feature: Feature) -> Information:
         on = feature.support * np.array(list(feature.class_shares.values()))
@@ -138,7 +144,9 @@ class Describer:
         return information_of(np.array([on, off]))
 
 
-def without_redundant(formulas: Sequence[Formula], values: Values) -> tuple[Formula, ...]:
+def without_redundant(
+    formulas: Sequence[Formula], values: Values
+) -> tuple[Formula, ...]:
     """Drop each feature whose value on every row follows from the others'.
 
     Single conditions go first. Each row's pattern is hashed: a feature matters if

@@ -53,7 +53,9 @@ def _thresholds(
     distribution = cutting.distribution_of(values, labels.weights)
     seen = distribution.values
     column = replace(column, median=distribution.median(column.kind))
-    if column.kind == "boolean" or (column.kind == "number" and seen.tolist() == [0, 1]):
+    if column.kind == "boolean" or (
+        column.kind == "number" and seen.tolist() == [0, 1]
+    ):
         return column, [condition_on(column, "true")]
     if column.kind == "ordered":
         n_bins = MAX_ORDERED_LEVELS

@@ -93,15 +93,22 @@ class _Search:
     ) -> None:
         self.pool = replace(pool, bits=pool.bits.one_against_rest(target))
         self.values, self.limits, self.is_negated = values, limits, is_negated
-        self.is_target, self.weights = (labels.y == target).astype(np.intp), labels.weights
+        self.is_target, self.weights = (
+            (labels.y == target).astype(np.intp),
+            labels.weights,
+        )
         self.grammar = pool.grammar(limits.max_literals, limits.barriers)
         n_features = len(pool.formulas)
         self.price = math.log2(2 * n_features)
-        self.cover = Cover(self.pool.bits, pool.layout.rows, n_features, limits.max_features)
+        self.cover = Cover(
+            self.pool.bits, pool.layout.rows, n_features, limits.max_features
+        )
         self.sharpened: set[Term] = set()
         self.was_stopped = False
 
-    def run(self, rival: _Outcome | None, after_generation: Callable[[], bool]) -> _Outcome:
+    def run(
+        self, rival: _Outcome | None, after_generation: Callable[[], bool]
+    ) -> _Outcome:
         stages: list[Stage] = []
         while True:
             terms, length, rest = self._formulas(), self.cover.length, self.cover.rest()
@@ -110,16 +117,29 @@ class _Search:
             tested = (*terms, *(self.pool.formulas[feature] for feature in below))
             self.was_stopped = after_generation()
             # Twice the terms and still behind: this is the wrong class to describe.
-            is_beaten = rival and length > rival.length and len(terms) > 2 * rival.n_terms + 4
+            is_beaten = (
+                rival and length > rival.length and len(terms) > 2 * rival.n_terms + 4
+            )
             is_last = len(stages) + 1 == self.limits.max_generations
-            if self.was_stopped or is_beaten or is_last or not self._improve(rest, tree):
+            if (
+                self.was_stopped
+                or is_beaten
+                or is_last
+                or not self._improve(rest, tree)
+            ):
                 return _Outcome([*stages, Stage(tested, ())], length, len(terms))
-            built = [f for f in self._formulas() if isinstance(f, Junction) and f not in terms]
+            built = [
+                f
+                for f in self._formulas()
+                if isinstance(f, Junction) and f not in terms
+            ]
             stages.append(Stage(tested, tuple(built)))
 
     def _formulas(self) -> list[Formula]:
         formulas = map(self.pool.formula, self.cover.terms)
-        return [formula.negate() if self.is_negated else formula for formula in formulas]
+        return [
+            formula.negate() if self.is_negated else formula for formula in formulas
+        ]
 
     def _improve(self, rest: Words, tree: Tree) -> bool:
         """Try the cheapest source of terms first, and stop at one that helps enough."""
@@ -150,7 +170,12 @@ class _Search:
 
     def _from_inside(self) -> set[Term]:
         """Look for purer terms inside the one that leaves the most unexplained."""
-        cover, bits, grammar, price = self.cover, self.pool.bits, self.grammar, self.price
+        cover, bits, grammar, price = (
+            self.cover,
+            self.pool.bits,
+            self.grammar,
+            self.price,
+        )
         outer = cover.least_explained()
         rows = cover.rest(outer) & cover.passing(outer)
         inner: set[Term] = set()
@@ -158,9 +183,13 @@ class _Search:
             tree = grow_tree(bits, rows, _TREE_DEPTH)
             inner = proposals.from_tree(bits, rows, tree, grammar, price)
             inner |= proposals.from_parity(bits, rows, grammar, _PARITY_BUDGET)
-        found = {tuple(sorted(grammar.allowed_part(outer + term))) for term in inner if term}
+        found = {
+            tuple(sorted(grammar.allowed_part(outer + term))) for term in inner if term
+        }
         # A term that came later may have left some of its literals to the outer one.
-        return found | {polish(bits, cover.rows, t, grammar, price) for t in cover.terms}
+        return found | {
+            polish(bits, cover.rows, t, grammar, price) for t in cover.terms
+        }
 
     def _prefer_equalities(self) -> None:
         """Turn "is not this level" into "is that one", where that costs under a bit."""
@@ -172,7 +201,9 @@ class _Search:
                 column = self.grammar.column[literal >> 1]
                 levels = np.flatnonzero(self.grammar.column == column)
                 on = pool.bits.matrix[:, levels] & cover.passing(term)[:, None]
-                commonest = int(levels[(pool.bits.word_weight @ np.bitwise_count(on)).argmax()])
+                commonest = int(
+                    levels[(pool.bits.word_weight @ np.bitwise_count(on)).argmax()]
+                )
                 narrower = tuple(sorted({*term, 2 * commonest} - {literal}))
                 if on.any() and cover.substitute(term, narrower, toll=-1.0):
                     term = narrower
@@ -202,7 +233,9 @@ class _Search:
                 replacements[term] = tuple(sorted(literals))
         if added:
             self.pool = pool.extended(added, (pool.pack(f, self.values) for f in added))
-            self.grammar = self.pool.grammar(self.limits.max_literals, self.limits.barriers)
+            self.grammar = self.pool.grammar(
+                self.limits.max_literals, self.limits.barriers
+            )
             cover.bits = self.pool.bits
             for term, sharper_term in replacements.items():
                 cover.substitute(term, sharper_term, TOLL)

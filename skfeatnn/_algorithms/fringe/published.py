@@ -34,7 +34,9 @@ def run_published(
             if not (key in seen or is_barred or is_long):
                 seen.add(key)
                 built[formula] = words
-        stages.append(Stage(tuple(pool.formulas[f] for f in tree.tested()), tuple(built)))
+        stages.append(
+            Stage(tuple(pool.formulas[f] for f in tree.tested()), tuple(built))
+        )
         if not built:
             return stages
         room -= len(built)

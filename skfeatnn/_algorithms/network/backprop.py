@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from skfeatnn._algorithms.jit import helper, kernel
 from skfeatnn._algorithms.network.layers import (
+    Batch,
     Floats,
     activate,
     link_gradients,
-    Batch,
     logistic_loss,
-    softmax_loss,
     pass_back,
+    softmax_loss,
     weighted_sums,
 )
 
@@ -75,7 +75,9 @@ def run_rows(
             source = order[start + row]
             for column in range(sizes[0]):
                 inputs[row, column] = X[source, column]
-        at = _forward(sizes, parameters, n_links, units, slopes, n_rows, step.activation)
+        at = _forward(
+            sizes, parameters, n_links, units, slopes, n_rows, step.activation
+        )
 
         # A short last batch takes a short step, so every row counts the same.
         scale = 1.0 if step.mode == GRADIENT else 1 / step.batch_size

@@ -37,7 +37,9 @@ def _suits_blas(n_rows: int, n_out: int) -> bool:
 def weighted_sums(inputs: Floats, weights: Floats, biases: Floats, out: Floats) -> None:
     (n_rows, n_in), n_out = inputs.shape, len(biases)
     if not _suits_blas(n_rows, n_out):
-        multiply(inputs, weights, biases, out, Shape(n_rows, n_in, n_out, n_in, np.intp(1)))
+        multiply(
+            inputs, weights, biases, out, Shape(n_rows, n_in, n_out, n_in, np.intp(1))
+        )
         return
     np.dot(inputs, weights, out)
     for row in range(n_rows):
@@ -157,5 +159,7 @@ def softmax_loss(logits: Floats, batch: Batch, deltas: Floats) -> tuple[float, f
         loss += weight * (math.log(total) + top - logits[i, label])
         worst = max(worst, 1 - deltas[i, label] / total)
         for unit in range(logits.shape[1]):
-            deltas[i, unit] = scale * weight * (deltas[i, unit] / total - (unit == label))
+            deltas[i, unit] = (
+                scale * weight * (deltas[i, unit] / total - (unit == label))
+            )
     return loss, worst

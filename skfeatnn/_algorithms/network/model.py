@@ -63,7 +63,9 @@ class Network:
         activation = ACTIVATIONS.index(self.activation)
         return Step(mode, activation, self.is_squared, int(batch_size), **settings)
 
-    def run(self, rows: Rows, order: NDArray[np.intp], step: Step) -> tuple[float, float]:
+    def run(
+        self, rows: Rows, order: NDArray[np.intp], step: Step
+    ) -> tuple[float, float]:
         """Make one pass. Return the mean loss and the largest error of an output."""
         if self._scratch.shape[1] < step.batch_size * self._n_units:
             shape = (3, step.batch_size * self._n_units)

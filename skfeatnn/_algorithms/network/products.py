@@ -43,14 +43,23 @@ def multiply(a: Floats, b: Floats, first: Floats, out: Floats, shape: Shape) -> 
     lanes = _VECTOR_BYTES // a.itemsize
     column = np.intp(0)
     while column < shape.n:
-        width = 2 * lanes if column + 2 * lanes <= shape.n else min(lanes, shape.n - column)
+        width = (
+            2 * lanes if column + 2 * lanes <= shape.n else min(lanes, shape.n - column)
+        )
         for row in range(0, shape.m, _ROWS):
             _tile(a, b, first, out, shape, row, column, width)
         column += width
 
 
 def _tile(
-    a: Floats, b: Floats, first: Floats, out: Floats, shape: Shape, row: int, column: int, width: int
+    a: Floats,
+    b: Floats,
+    first: Floats,
+    out: Floats,
+    shape: Shape,
+    row: int,
+    column: int,
+    width: int,
 ) -> None:
     """Define what `_emit_tile` compiles. This body runs only with the JIT off."""
     m, k, _, a_row, a_column = shape
@@ -80,7 +89,9 @@ def _tile_intrinsic(_, a, b, first, out, shape, row, column, width):  # type: ig
         is_wide = builder.icmp_signed(">", sizes[-1], sizes[-1].type(lanes))
         with builder.if_else(is_wide) as (wide, narrow):
             with wide:
-                _emit_tile(builder, ir.VectorType(scalar, 2 * lanes), False, pointers, sizes)
+                _emit_tile(
+                    builder, ir.VectorType(scalar, 2 * lanes), False, pointers, sizes
+                )
             with narrow:
                 _emit_tile(builder, ir.VectorType(scalar, lanes), True, pointers, sizes)
 
@@ -106,7 +117,9 @@ def _emit_tile(
             at = builder.add(builder.mul(i, a_row), builder.mul(loop.index, a_column))
             of_a = vectors.repeat(builder.load(builder.gep(a, [at])))
             term = builder.fmul(of_a, of_b, flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+            builder.store(
+                builder.fadd(builder.load(total), term, flags=["contract"]), total
+            )
     for i, total in zip(rows, sums, strict=True):
         at = builder.add(builder.mul(i, n), column)
         vectors.store(builder.load(total), builder.gep(out, [at]))
@@ -132,7 +145,12 @@ class _Vectors:
         pointer = self.builder.bitcast(pointer, self.vector.as_pointer())
         if self.mask is None:
             return self.builder.load(pointer, align=4)
-        arguments = [pointer, ir.IntType(32)(4), self.mask, ir.Constant(self.vector, None)]
+        arguments = [
+            pointer,
+            ir.IntType(32)(4),
+            self.mask,
+            ir.Constant(self.vector, None),
+        ]
         return self._call("load", self.vector, arguments)
 
     def store(self, value: Any, pointer: Any) -> None:
@@ -140,7 +158,9 @@ class _Vectors:
         if self.mask is None:
             self.builder.store(value, pointer, align=4)
         else:
-            self._call("store", ir.VoidType(), [value, pointer, ir.IntType(32)(4), self.mask])
+            self._call(
+                "store", ir.VoidType(), [value, pointer, ir.IntType(32)(4), self.mask]
+            )
 
     def _call(self, verb: str, result: Any, arguments: list[Any]) -> Any:
         name = f"llvm.masked.{verb}.v{self.vector.count}{self.vector.element.intrinsic_name}.p0"

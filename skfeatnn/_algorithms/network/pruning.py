@@ -49,7 +49,9 @@ def train_and_prune(
         best_loss = min(best_loss, loss)
         n_failures += 1
         # A rare pattern may have no validation rows, so the training loss gets a say.
-        still_fits = network.evaluate(rows)[0] <= first_fit * (1 + _FIT_TOLERANCE) + 0.01
+        still_fits = (
+            network.evaluate(rows)[0] <= first_fit * (1 + _FIT_TOLERANCE) + 0.01
+        )
         if still_fits and loss <= best_loss * (1 + _TOLERANCE) + 0.001:
             kept, n_failures = network.state.copy(), 0
     network.state = kept
@@ -59,13 +61,17 @@ def train_and_prune(
 def _cut_weakest(network: Network, rows: Rows) -> bool:
     """Cut a share of the links, and any left useless. Say whether a path remains."""
     spread = np.linspace(0, rows.n_rows - 1, min(rows.n_rows, _SAMPLE_ROWS)).astype(int)
-    sample = np.vstack([X[visit] for X, *_, visit in rows.blocks(spread, 1, len(spread))])
+    sample = np.vstack(
+        [X[visit] for X, *_, visit in rows.blocks(spread, 1, len(spread))]
+    )
     links, biases = network.links(), network.biases()
     outputs = layer_outputs(sample, links, biases, network.activation)
     has_biases = bool(network.state[IS_LIVE, -1])
     # A bias can take over a link's mean effect, leaving only its variation to lose.
     means = [out.mean(axis=0) * has_biases for out in outputs[:-1]]
-    sizes = [np.sqrt(((o - m) ** 2).mean(0)) for o, m in zip(outputs, means, strict=False)]
+    sizes = [
+        np.sqrt(((o - m) ** 2).mean(0)) for o, m in zip(outputs, means, strict=False)
+    ]
 
     influence = np.ones(network.sizes[-1])
     for layer in reversed(range(len(links))):

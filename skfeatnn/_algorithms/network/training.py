@@ -126,7 +126,9 @@ class _Monitor:
             and self.network.evaluate(self.rows)[1] <= schedule.target_error
         )
         history.has_converged = (
-            self.after_epoch() or is_on_target or self.n_stale_epochs >= schedule.patience
+            self.after_epoch()
+            or is_on_target
+            or self.n_stale_epochs >= schedule.patience
         )
         return history.has_converged
 

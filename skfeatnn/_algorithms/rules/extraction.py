@@ -13,8 +13,8 @@ from skfeatnn._algorithms.bits.packing import Layout, Term, Words
 from skfeatnn._algorithms.fringe.pool import Barriers, Pool
 from skfeatnn._algorithms.rules.rule_list import Rule
 from skfeatnn._algorithms.rules.search import Clause, RuleSearch, shortenings
-from skfeatnn._vocabulary.conditions import Condition, Formula, Values, condition_on
 from skfeatnn._vocabulary.columns import Column
+from skfeatnn._vocabulary.conditions import Condition, Formula, Values, condition_on
 from skfeatnn._vocabulary.information import count_table
 from skfeatnn._vocabulary.labels import Labels
 from skfeatnn._vocabulary.simplify import plainest
@@ -44,13 +44,20 @@ def mimic(
     """
     runner_up, top = np.sort(outputs, axis=1)[:, -2:].T
     margins = (np.ceil((top - runner_up) * _MARGIN_STEPS).clip(1) - 0.5) / _MARGIN_STEPS
-    layout = Layout(outputs.argmax(1), margins * weights / weights.mean(), outputs.shape[1])
-    conditions = [*conditions, *_level_sets({c.column for c in conditions}, values, outputs)]
+    layout = Layout(
+        outputs.argmax(1), margins * weights / weights.mean(), outputs.shape[1]
+    )
+    conditions = [
+        *conditions,
+        *_level_sets({c.column for c in conditions}, values, outputs),
+    ]
     packed = {c: layout.pack(c.evaluate(values)) for c in dict.fromkeys(conditions)}
     pool = Pool.of(layout, packed.items())
     if not pool.formulas:
         return pool, []
-    seeds = [_as_term([packed[c] for c in feature.conditions], pool) for feature in features]
+    seeds = [
+        _as_term([packed[c] for c in feature.conditions], pool) for feature in features
+    ]
     search = RuleSearch(
         pool.bits,
         layout.rows,
@@ -109,10 +116,14 @@ def settle(
         fired = decide(clauses, range(len(clauses) + 1))
         shares = _class_shares(fired, len(clauses) + 1, outputs, labels)
         *winners, default = shares.argmax(axis=1).tolist()
-        clauses = [Clause(c.term, label) for c, label in zip(clauses, winners, strict=True)]
+        clauses = [
+            Clause(c.term, label) for c, label in zip(clauses, winners, strict=True)
+        ]
         decided = shares.argmax(axis=1)[fired]
         for shorter in shortenings(clauses):
-            if (decide(shorter, [*(c.label for c in shorter), default]) == decided).all():
+            if (
+                decide(shorter, [*(c.label for c in shorter), default]) == decided
+            ).all():
                 clauses = shorter
                 break
         else:
@@ -125,8 +136,12 @@ def _as_term(conditions: Sequence[Words], pool: Pool) -> Term:
     for condition in conditions:
         words = condition[:, None]
         is_same = (pool.bits.matrix == words).all(axis=0)
-        is_opposite = (pool.bits.matrix == words ^ pool.layout.rows[:, None]).all(axis=0)
-        literals.update(np.flatnonzero(np.column_stack([is_same, is_opposite])).tolist())
+        is_opposite = (pool.bits.matrix == words ^ pool.layout.rows[:, None]).all(
+            axis=0
+        )
+        literals.update(
+            np.flatnonzero(np.column_stack([is_same, is_opposite])).tolist()
+        )
     return tuple(sorted(literals))
 
 

@@ -65,7 +65,10 @@ class RuleList(list[Rule]):
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each rule."""
         return pd.DataFrame(
-            [(str(r.premise), len(r.conditions), r.label, r.support, r.precision) for r in self],
+            [
+                (str(r.premise), len(r.conditions), r.label, r.support, r.precision)
+                for r in self
+            ],
             columns=["rule", "n_conditions", "label", "support", "precision"],
         )
 

@@ -60,7 +60,9 @@ class RuleSearch:
             for start in dict.fromkeys(map(tuple, starts)):
                 found.append((self._fill(list(start), default), default))
         found.sort(key=lambda candidate: -self.value(*candidate))
-        polished = [(self._sweep(clauses, default), default) for clauses, default in found[:2]]
+        polished = [
+            (self._sweep(clauses, default), default) for clauses, default in found[:2]
+        ]
         return max(polished, key=lambda candidate: self.value(*candidate))
 
     def passing(self, term: Term) -> Words:
@@ -84,8 +86,12 @@ class RuleSearch:
 
     def _seeded(self, default: int) -> list[Clause]:
         """Start from all the seeds, the purest first, each with its commonest label."""
-        totals = {seed: self.bits.class_totals(self.passing(seed)) for seed in self.seeds}
-        purest_first = sorted(totals, key=lambda s: -totals[s].max() / (totals[s].sum() + 1))
+        totals = {
+            seed: self.bits.class_totals(self.passing(seed)) for seed in self.seeds
+        }
+        purest_first = sorted(
+            totals, key=lambda s: -totals[s].max() / (totals[s].sum() + 1)
+        )
         clauses = [Clause(seed, int(totals[seed].argmax())) for seed in purest_first]
         return self._trim(clauses[: 2 * self.max_rules], default)
 
@@ -127,7 +133,11 @@ class RuleSearch:
         return clauses
 
     def _insert(
-        self, clauses: list[Clause], default: int, places: Iterable[int], caution: float = 1.0
+        self,
+        clauses: list[Clause],
+        default: int,
+        places: Iterable[int],
+        caution: float = 1.0,
     ) -> list[Clause]:
         right = self._right(clauses, default)
         missed = self.bits.class_totals(self.rows & ~right)
@@ -147,7 +157,9 @@ class RuleSearch:
                 scale = np.where(bits.word_class, 1.0, caution)
                 bits = bits._replace(word_weight=bits.word_weight * scale)
                 depth = self.grammar.max_literals
-                levels = beam_search(bits, wins | losses, self.grammar, _BEAM_WIDTH, depth)
+                levels = beam_search(
+                    bits, wins | losses, self.grammar, _BEAM_WIDTH, depth
+                )
                 nets = dict(zip(self.seeds, seeded, strict=True))
                 nets |= {level.best_net: level.net for level in levels}
                 for term, net in nets.items():
@@ -161,7 +173,9 @@ class RuleSearch:
         while True:
             shorter = list(shortenings(clauses))
             if len(clauses) > self.max_rules:
-                shorter = [candidate for candidate in shorter if len(candidate) < len(clauses)]
+                shorter = [
+                    candidate for candidate in shorter if len(candidate) < len(clauses)
+                ]
             values = [self.value(candidate, default) for candidate in shorter]
             fits = len(clauses) <= self.max_rules
             if not shorter or (fits and max(values) < self.value(clauses, default)):

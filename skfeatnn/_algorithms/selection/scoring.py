@@ -35,7 +35,11 @@ class Score:
     def margin(self, criterion: str) -> float:
         """Return the criterion less chance, which is negative if chance is more."""
         return max(
-            (view.score(criterion) for view in self.beyond_chance if view.gain > -math.inf),
+            (
+                view.score(criterion)
+                for view in self.beyond_chance
+                if view.gain > -math.inf
+            ),
             default=-math.inf,
         )
 
@@ -86,6 +90,14 @@ def level_bins(values: NDArray[np.float64]) -> NDArray[np.intp]:
     return np.fmax(values + 1, 0).astype(np.intp)
 
 
+def _is_bit(values: NDArray[np.float64]) -> bool:
+    """Say whether a column is a boolean written as 0 and 1, which needs no cutting."""
+    is_off, is_on = values == 0, values == 1
+    return bool(
+        is_off.any() and is_on.any() and (is_off | is_on | np.isnan(values)).all()
+    )
+
+
 def _score(
     column: Column,
     values: NDArray[np.float64],
@@ -96,6 +108,8 @@ def _score(
 ) -> Score:
     _, y, weights = labels
     by_value = None
+    if cuts is None and column.kind == "number" and _is_bit(values):
+        cuts = np.array([0.5])
     if cuts is None and column.is_quantity and strategy == "mdl":
         distinct, by_value = cutting.class_counts_by_value(values, y, weights)
         cuts = cutting.mdl_cuts(distinct, by_value, column.kind)
@@ -110,7 +124,9 @@ def _score(
     views = []
     if by_value is not None:
         # Two tests share the level. Cuts made with the labels had many tries at it.
-        trend = excess_trend(by_value, 0.8 * level) * (by_value.sum() or 1) / counts.sum()
+        trend = (
+            excess_trend(by_value, 0.8 * level) * (by_value.sum() or 1) / counts.sum()
+        )
         views.append(Information(trend, 1.0, information.class_entropy))
         level *= 0.2 / (by_value.shape[1] - 1 if cuts is not None and len(cuts) else 1)
     views.append(information._replace(gain=excess_gain(counts[None], level)))

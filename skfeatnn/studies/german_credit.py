@@ -1,0 +1,304 @@
+"""O'Dea, Griffith and O'Riordan, "Combining Feature Selection and Neural Networks"."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, ShuffleSplit, cross_val_score
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from skfeatnn import BackpropClassifier, InfoGainSelector, ThermometerEncoder
+from skfeatnn.datasets import load_german_credit
+from skfeatnn.studies._credit_paper import TABLE_1, TABLE_2, TABLES_3_AND_4
+from skfeatnn.studies._results import Study, titled
+
+PAPER_ATTRIBUTES = list(TABLE_2)
+
+_N_TRAIN, _N_TEST = 666, 334
+_HIDDEN = (1, 2, 3, 4)
+_CUTS = {
+    "duration": [20, 40, 60],
+    "credit_amount": [5000, 10_000, 15_000],
+    "age": [30, 40, 50, 60],
+    # The paper counts these four as discrete.
+    "installment_commitment": [2, 3, 4],
+    "residence_since": [2, 3, 4],
+    "existing_credits": [2, 3, 4],
+    "num_dependents": [2],
+}
+
+
+@dataclass(frozen=True)
+class CreditStudy(Study):
+    """The results of :func:`run_credit_study`; ``str`` prints them.
+
+    Accuracies are percentages, and means over the splits.
+
+    Attributes
+    ----------
+    gains : pandas.DataFrame
+        Each attribute's scores, and the share of splits that select it (Table 1).
+    coding : pandas.DataFrame
+        The inputs of the paper's seven attributes (Table 2).
+    accuracy : pandas.DataFrame
+        Networks on selected and on all attributes (Tables 3 and 4).
+    differences : pandas.DataFrame
+        Selected less all, paired by split, with a 95% interval.
+    grid : pandas.DataFrame
+        Cross-validated accuracy on the first split's training rows, by the number of
+        attributes and hidden units.
+    comparison : pandas.DataFrame
+        Other classifiers, on the same splits.
+    claims : pandas.DataFrame
+        Each of the paper's claims, whether it holds, and the evidence.
+    network : BackpropClassifier
+        A 25-3-2 network on the first split, for its loss curve (Figure 1).
+
+    Examples
+    --------
+    >>> from skfeatnn.studies import run_credit_study
+    >>> run_credit_study(n_splits=2, n_networks=1).network.n_links_
+    81
+    """
+
+    gains: pd.DataFrame = titled("Table 1: gains on the training rows, and selection")
+    coding: pd.DataFrame = titled("Table 2: inputs for the paper's seven attributes")
+    accuracy: pd.DataFrame = titled(
+        "Tables 3 and 4: accuracy (%), ours then the paper's"
+    )
+    differences: pd.DataFrame = titled(
+        "Test accuracy, selected less all, paired by split"
+    )
+    grid: pd.DataFrame = titled("GridSearchCV on the first split's training rows (%)")
+    comparison: pd.DataFrame = titled("Test accuracy (%) of other classifiers")
+    claims: pd.DataFrame = titled("Claims")
+    network: BackpropClassifier
+
+
+def paper_pipeline(
+    hidden: int, *, selects: bool = True, random_state: Any = None
+) -> Pipeline:
+    """Build the paper's method for German credit.
+
+    Parameters
+    ----------
+    hidden : int
+        Hidden units.
+    selects : bool, default=True
+        Keep the attributes whose gain ratio is above the mean, and not all.
+    random_state : int, optional
+        Seeds the network.
+
+    Returns
+    -------
+    sklearn.pipeline.Pipeline
+        With the steps "select", "encode" and "network".
+
+    Examples
+    --------
+    >>> from skfeatnn.datasets import load_german_credit
+    >>> from skfeatnn.studies.german_credit import PAPER_ATTRIBUTES, paper_pipeline
+    >>> X, y = load_german_credit(return_X_y=True)
+    >>> paper_pipeline(3, selects=False)[:-1].fit_transform(X[PAPER_ATTRIBUTES], y).shape
+    (1000, 25)
+    """
+    X = load_german_credit().data
+    orders = {
+        name: list(X[name].cat.categories) for name in X.select_dtypes("category")
+    }
+    lacks_first = ("checking_status", "foreign_worker")
+    encoder = ThermometerEncoder(
+        cuts=_CUTS,
+        categories=orders,
+        keep_first=[name for name in PAPER_ATTRIBUTES if name not in lacks_first],
+    )
+    network = BackpropClassifier(
+        hidden_layer_sizes=hidden,
+        activation="tanh",
+        loss="squared_error",
+        output_units="per_class",
+        fit_intercept=False,
+        scale_inputs=False,
+        init_range=1.0,
+        solver="sgd",
+        batch_size=32,
+        learning_rate_init=0.1,
+        alpha=0.0,
+        early_stopping=False,
+        n_iter_no_change=20,
+        tol=2e-4,
+        max_iter=3000,
+        random_state=random_state,
+    )
+    selector = InfoGainSelector(
+        threshold="mean", k=None if selects else "all", cuts=_CUTS
+    )
+    return Pipeline([("select", selector), ("encode", encoder), ("network", network)])
+
+
+def run_credit_study(
+    *, n_splits: int = 20, n_networks: int = 5, random_state: int = 0
+) -> CreditStudy:
+    """Compare networks on selected and on all attributes, over random 666/334 splits.
+
+    Selection and coding are fitted on each split's training rows.
+
+    Parameters
+    ----------
+    n_splits : int, default=20
+        Splits, at least 2. The paper has one.
+    n_networks : int, default=5
+        Networks of each size on each split.
+    random_state : int, default=0
+        Seeds the splits and the networks.
+
+    Returns
+    -------
+    CreditStudy
+        Tables of results.
+
+    Examples
+    --------
+    >>> from skfeatnn.studies import run_credit_study
+    >>> int(run_credit_study(n_splits=2, n_networks=1).coding.inputs.sum())
+    25
+    """
+    if n_splits < 2 or n_networks < 1:
+        raise ValueError("`n_splits` must be at least 2, and `n_networks` at least 1.")
+    X, y = load_german_credit(return_X_y=True)
+    splits = list(
+        ShuffleSplit(n_splits, test_size=_N_TEST, random_state=random_state).split(X)
+    )
+    rng = np.random.default_rng(random_state)
+    runs = pd.DataFrame(
+        {"split": index} | run
+        for index, split in enumerate(splits)
+        for run in _networks_on_split(X, y, *split, n_networks, rng)
+    )
+    by_split = runs.groupby(["attributes", "hidden", "split"], sort=False).mean()
+    accuracy = by_split.groupby(["attributes", "hidden"], sort=False).mean()
+    accuracy["test_sd"] = by_split.test.groupby(["attributes", "hidden"]).std()
+    effect = by_split.loc["selected"] - by_split.loc["all"]
+    differences = [(hidden, *_interval(effect.test[hidden])) for hidden in _HIDDEN]
+
+    X_first, y_first = X.iloc[splits[0][0]], y.iloc[splits[0][0]]
+    seven = paper_pipeline(3, selects=False, random_state=random_state)
+    seven.fit(X_first[PAPER_ATTRIBUTES], y_first)
+    inputs = Counter(bit.column.name for bit in seven["encode"].bits_)
+    return CreditStudy(
+        _gains(X, y, splits),
+        pd.DataFrame(
+            [(a, inputs[a], n) for a, n in TABLE_2.items()],
+            columns=["attribute", "inputs", "paper_inputs"],
+        ),
+        accuracy.reset_index().merge(TABLES_3_AND_4),
+        pd.DataFrame(differences, columns=["hidden", "difference", "low", "high"]),
+        _grid(X_first, y_first, random_state),
+        _comparison(X, y, splits),
+        _claims(by_split, effect),
+        seven["network"],
+    )
+
+
+def _networks_on_split(
+    X: Any, y: Any, train: Any, test: Any, n_networks: int, rng: np.random.Generator
+) -> Iterator[dict[str, Any]]:
+    y_train = y.to_numpy()[train]
+    for attributes in ("selected", "all"):
+        pipeline = paper_pipeline(1, selects=attributes == "selected")
+        bits = pipeline[:-1].fit(X.iloc[train], y_train).transform(X)
+        for hidden in np.repeat(_HIDDEN, n_networks).tolist():
+            network = clone(pipeline["network"]).set_params(
+                hidden_layer_sizes=hidden, random_state=int(rng.integers(2**31))
+            )
+            network.fit(bits[train], y_train)
+            is_right = network.predict(bits) == y.to_numpy()
+            yield {
+                "attributes": attributes,
+                "hidden": hidden,
+                "links": network.n_links_,
+                "epochs": network.n_iter_,
+                "train": 100 * is_right[train].mean(),
+                "test": 100 * is_right[test].mean(),
+            }
+
+
+def _gains(X: Any, y: Any, splits: list[Any]) -> pd.DataFrame:
+    template = paper_pipeline(1)["select"]
+    selectors = [
+        clone(template).fit(X.iloc[train], y.iloc[train]) for train, _ in splits
+    ]
+    ratios = TABLE_1.paper_gain_ratio
+    return TABLE_1.assign(
+        paper_selected=ratios > ratios.mean(),
+        gain=np.mean([selector.gains_ for selector in selectors], axis=0),
+        gain_ratio=np.mean([selector.gain_ratios_ for selector in selectors], axis=0),
+        selected=np.mean([selector.get_support() for selector in selectors], axis=0),
+    ).round(4)
+
+
+def _grid(X: Any, y: Any, seed: int) -> pd.DataFrame:
+    settings = {"select__k": [3, 5, 7, 10, 20], "network__hidden_layer_sizes": _HIDDEN}
+    search = GridSearchCV(
+        paper_pipeline(1, random_state=seed), settings, refit=False
+    ).fit(X, y)
+    results = pd.DataFrame(search.cv_results_["params"]).set_axis(
+        ["hidden", "attributes"], axis=1
+    )
+    results["accuracy"] = 100 * search.cv_results_["mean_test_score"]
+    table = results.pivot(index="attributes", columns="hidden", values="accuracy")
+    return table.add_suffix(" hidden").rename_axis(columns=None).reset_index()
+
+
+def _comparison(X: Any, y: Any, splits: list[Any]) -> pd.DataFrame:
+    models = {
+        "majority class": DummyClassifier(),
+        "logistic regression, default thermometer code": make_pipeline(
+            ThermometerEncoder(), LogisticRegression(max_iter=1000)
+        ),
+    }
+    scores = {
+        name: 100 * cross_val_score(m, X, y, cv=splits) for name, m in models.items()
+    }
+    return pd.DataFrame(
+        [(name, s.mean(), s.std(ddof=1)) for name, s in scores.items()],
+        columns=["classifier", "test", "test_sd"],
+    )
+
+
+def _interval(by_split: pd.Series) -> tuple[float, float, float]:
+    """Return a mean and its 95% interval, widened as the splits overlap (Nadeau and Bengio)."""
+    error = by_split.std() * np.sqrt(1 / len(by_split) + _N_TEST / _N_TRAIN)
+    reach = stats.t.ppf(0.975, len(by_split) - 1) * error
+    return by_split.mean(), by_split.mean() - reach, by_split.mean() + reach
+
+
+def _claims(by_split: pd.DataFrame, effect: pd.DataFrame) -> pd.DataFrame:
+    def claim(
+        text: str, change: pd.Series, sign: int, unit: str
+    ) -> tuple[str, str, str]:
+        change = change.groupby("split").mean()
+        mean, low, high = _interval(change)
+        verdict = "yes" if low * high > 0 else "on average, but within chance"
+        evidence = f"{mean:+.1f} {unit} ({low:+.1f} to {high:+.1f})"
+        return text, verdict if sign * mean > 0 else "no", evidence
+
+    widening = by_split.test.xs(4, level="hidden") - by_split.test.xs(1, level="hidden")
+    return pd.DataFrame(
+        [
+            claim("Selection raises test accuracy", effect.test, 1, "points"),
+            claim("Selection lowers training accuracy", effect.train, -1, "points"),
+            claim("Selection needs fewer epochs", effect.epochs, -1, "epochs"),
+            claim("Four hidden units test worse than one", widening, -1, "points"),
+        ],
+        columns=["claim", "holds", "evidence"],
+    )

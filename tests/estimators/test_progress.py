@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from sklearn.callback import ProgressBar
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from skfeatnn import (
+    BackpropClassifier,
+    FeatNNClassifier,
+    FringeFeatureConstructor,
+    NeuroRuleClassifier,
+)
+from skfeatnn.datasets import make_dnf
+
+X, y = make_dnf(400, n_features=10, n_terms=2, random_state=0)
+
+
+class Listener:
+    def __init__(self, react):
+        self.react = react
+
+    def setup(self, estimator, context):
+        self.steps = 0
+
+    def teardown(self, estimator, context):
+        pass
+
+    def on_fit_task_begin(self, estimator, context):
+        pass
+
+    def on_fit_task_end(self, estimator, context, *, fitted_estimator=None):
+        self.steps += context.parent is not None
+        return self.react(self.steps, fitted_estimator)
+
+
+@pytest.fixture(
+    params=[
+        BackpropClassifier,
+        FringeFeatureConstructor,
+        FeatNNClassifier,
+        NeuroRuleClassifier,
+    ]
+)
+def estimator(request):
+    return request.param(random_state=0)
+
+
+def test_progress_bar(estimator, capsys):
+    estimator.set_callbacks(ProgressBar()).fit(X, y)
+    shown = capsys.readouterr().out
+    assert type(estimator).__name__ in shown
+    assert "100%" in shown
+
+
+def test_an_interrupted_fit_leaves_nothing_fitted(estimator):
+    def interrupt(steps, fitted):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        estimator.fit(X, y).set_callbacks(Listener(interrupt)).fit(X, y)
+    with pytest.raises(NotFittedError):
+        check_is_fitted(estimator)
+
+
+def test_a_callback_sees_each_epochs_network_and_can_stop_it():
+    scores = []
+
+    def react(steps, fitted):
+        scores.append(fitted.predict_proba(X)[np.arange(len(y)), y].mean())
+        return steps == 7
+
+    assert (
+        BackpropClassifier(random_state=0)
+        .set_callbacks(Listener(react))
+        .fit(X, y)
+        .n_iter_
+        == 7
+    )
+    assert scores[0] < scores[6] == scores[7]

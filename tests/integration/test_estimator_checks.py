@@ -1,0 +1,70 @@
+import pytest
+from sklearn.utils import estimator_checks
+
+from skfeatnn import (
+    BackpropClassifier,
+    FeatNNClassifier,
+    FringeFeatureConstructor,
+    InfoGainSelector,
+    NeuroRuleClassifier,
+    ThermometerEncoder,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+TRANSFORMERS = [
+    ThermometerEncoder(),
+    ThermometerEncoder(strategy="mdl", interpolate=True),
+    InfoGainSelector(),
+    InfoGainSelector(conditional=True),
+    FringeFeatureConstructor(),
+    FringeFeatureConstructor(pattern="fringe", prune=False),
+]
+CLASSIFIERS = [
+    BackpropClassifier(),
+    BackpropClassifier(solver="lbfgs"),
+    FeatNNClassifier(n_members=2),
+    NeuroRuleClassifier(),
+]
+
+
+def expected_failures(estimator):
+    if not hasattr(estimator, "predict") or getattr(estimator, "solver", "") == "lbfgs":
+        return {}
+    reason = "Stochastic training draws other batches from repeated rows."
+    return {
+        f"check_sample_weight_equivalence_on_{form}_data": reason
+        for form in ("dense", "sparse")
+    }
+
+
+@estimator_checks.parametrize_with_checks(
+    TRANSFORMERS + CLASSIFIERS, expected_failed_checks=expected_failures
+)
+def test_common_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("estimator", TRANSFORMERS + CLASSIFIERS, ids=str)
+def test_column_names(estimator):
+    estimator_checks.check_dataframe_column_names_consistency(
+        type(estimator).__name__, estimator
+    )
+
+
+@pytest.mark.parametrize("transformer", TRANSFORMERS, ids=str)
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_get_feature_names_out_error,
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_set_output_transform,
+        estimator_checks.check_set_output_transform_pandas,
+        estimator_checks.check_set_output_transform_polars,
+        estimator_checks.check_global_output_transform_pandas,
+        estimator_checks.check_global_set_output_transform_polars,
+    ],
+)
+def test_transformer_checks(transformer, check):
+    check(type(transformer).__name__, transformer)

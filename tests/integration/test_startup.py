@@ -1,0 +1,80 @@
+"""Compilation and its cache, each in a process of its own."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import skfeatnn
+
+FIT = """
+import skfeatnn
+from skfeatnn.datasets import load_dnf_concept
+X, y = load_dnf_concept("y2", return_X_y=True)
+fringe = skfeatnn.FringeFeatureConstructor(pattern="fringe", prune=False)
+print(len(fringe.fit(X, y).features_), skfeatnn.__file__)
+"""
+
+
+def start(code, **variables):
+    environment = {
+        k: v for k, v in os.environ.items() if k != "NUMBA_CACHE_DIR"
+    } | variables
+    return subprocess.Popen(
+        [sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE, text=True
+    )
+
+
+def printed(process):
+    words = process.communicate()[0].split()
+    assert process.returncode == 0
+    return words
+
+
+def test_import_compiles_nothing_and_needs_no_extra():
+    code = """
+import sys
+sys.modules.update(polars=None, matplotlib=None, dask=None, rich=None)
+from numba.core import event
+with event.install_recorder("numba:compile") as recorder:
+    import skfeatnn, skfeatnn.__main__, skfeatnn.metrics
+print(len(recorder.buffer))
+"""
+    assert printed(start(code)) == ["0"]
+
+
+def test_workers_share_a_cold_cache(tmp_path):
+    workers = [start(FIT, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(3)]
+    assert [printed(worker)[0] for worker in workers] == ["3"] * 3
+    hits = "from skfeatnn._algorithms.bits.tree import _grow; print(len(_grow.stats.cache_hits))"
+    assert printed(start(FIT + hits, NUMBA_CACHE_DIR=str(tmp_path)))[-1] == "1"
+
+
+def test_no_folder_need_be_writable(tmp_path):
+    # A file in each cache folder's place stops even root from writing there.
+    copy = tmp_path / "skfeatnn"
+    shutil.copytree(
+        Path(skfeatnn.__file__).parent,
+        copy,
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    for package in list(copy.rglob("__init__.py")):
+        (package.parent / "__pycache__").touch()
+    blocked = str(copy / "__pycache__")
+    assert printed(start(FIT, HOME=blocked, XDG_CACHE_HOME=blocked)) == [
+        "3",
+        *str(copy / "__init__.py").split(),
+    ]
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_kernels_run_as_plain_python():
+    code = """
+import skfeatnn
+from skfeatnn.datasets import make_parity
+X, y = make_parity(200, n_features=3, n_relevant=2, random_state=0)
+model = skfeatnn.FeatNNClassifier(n_members=1, hidden_layer_sizes=4, random_state=0)
+print(model.fit(X, y).score(X, y))
+"""
+    assert printed(start(code, NUMBA_DISABLE_JIT="1")) == ["1.0"]

@@ -1,0 +1,28 @@
+import pandas as pd
+import pytest
+
+from skfeatnn.__main__ import main
+
+
+def test_both_studies_print_and_save(tmp_path, capsys):
+    main(["--splits", "2", "--save", str(tmp_path / "new" / "folder")])
+    printed = capsys.readouterr().out
+    assert "Accuracy stays 100%" in printed
+    assert "75.85" in printed
+    assert len(list(tmp_path.rglob("*.png"))) == 4
+    assert len(pd.read_csv(tmp_path / "new" / "folder" / "credit_gains.csv")) == 20
+
+
+def test_one_study_alone(capsys):
+    main(["dnf"])
+    assert "German" not in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "arguments", [["nonsense"], ["--splits", "1"], ["--save", "a file"]]
+)
+def test_bad_arguments_stop_at_once(arguments, tmp_path, capsys):
+    (tmp_path / "a file").touch()
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments)
+    assert not capsys.readouterr().out

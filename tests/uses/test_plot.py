@@ -1,0 +1,60 @@
+import importlib
+import sys
+
+import matplotlib.pyplot as plt
+import pytest
+from numpy.testing import assert_allclose
+
+from skfeatnn import BackpropClassifier, InfoGainSelector, plot
+from skfeatnn.datasets import load_dnf_concept
+
+NAMES = [r"cost in $ or $\bad{", "a very long column name " * 4, *"cdefghi"]
+
+
+@pytest.fixture
+def data():
+    X, y = load_dnf_concept("y2", return_X_y=True)
+    return X[["x1", "x8", "x2", "x3", "x4", "x5", "x6", "x7", "x9"]].set_axis(
+        NAMES, axis=1
+    ), y.map({0: "$0", 1: r"$\x$"})
+
+
+def assert_labels_are_whole(ax):
+    ax.figure.canvas.draw()
+    labels = ax.get_yticklabels()
+    assert {NAMES[0], NAMES[1].strip()} <= {
+        label.get_text().replace("\n", " ") for label in labels
+    }
+    assert min(label.get_window_extent().x0 for label in labels) >= 0
+
+
+def test_scores(data):
+    selector = InfoGainSelector(threshold="mean").fit(*data)
+    ax = plot.plot_scores(selector)
+    assert_allclose(
+        [bar.get_width() for bar in ax.patches], sorted(selector.scores_, reverse=True)
+    )
+    assert ax.lines[-1].get_xdata()[0] == selector.threshold_
+    assert_labels_are_whole(ax)
+
+
+def test_network_and_loss(data):
+    network = BackpropClassifier(hidden_layer_sizes=8, prune=True, random_state=0).fit(
+        *data
+    )
+    ax = plot.plot_network(network)
+    assert len(ax.lines) == network.n_links_
+    assert len(ax.get_yticks()) == network.inputs_used_.sum()
+    assert_labels_are_whole(ax)
+    given = plt.subplots()[1]
+    assert plot.plot_loss(network, ax=given) is given
+    assert_allclose(given.lines[1].get_ydata(), network.validation_loss_curve_)
+    with pytest.raises(ValueError, match="2 names for 9 inputs"):
+        plot.plot_network(network, ["a", "b"])
+
+
+def test_missing_matplotlib_gives_the_install_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
+    monkeypatch.delitem(sys.modules, "skfeatnn.plot")
+    with pytest.raises(ModuleNotFoundError, match="pip install matplotlib"):
+        importlib.import_module("skfeatnn.plot")

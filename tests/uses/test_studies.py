@@ -1,0 +1,44 @@
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import cross_validate
+
+from skfeatnn.studies import run_credit_study, run_dnf_study
+from skfeatnn.studies.german_credit import PAPER_ATTRIBUTES, paper_pipeline
+
+
+def test_construction_speeds_up_the_papers_network():
+    study = run_dnf_study()
+    ours = study.training.dropna(subset="epochs").groupby("concept")
+    first, last = ours.first(), ours.last()
+    assert (ours.accuracy.min() == 1).all()
+    assert (first[["inputs", "hidden"]] == [9, 5]).all(axis=None)
+    assert (last.epochs <= first.epochs / 2).all()
+    assert (last.updates <= first.updates / 10).all()
+    assert study.training.paper_epochs.count() == 17
+
+
+def test_credit_study():
+    study = run_credit_study(n_splits=3, n_networks=1)
+    assert (
+        study.gains.attribute[study.gains.paper_selected].tolist() == PAPER_ATTRIBUTES
+    )
+    assert study.coding.inputs.tolist() == [3, 4, 5, 4, 5, 3, 1]
+    test = study.accuracy.set_index(["attributes", "hidden"]).test
+    assert study.differences.difference.tolist() == pytest.approx(
+        (test["selected"] - test["all"]).tolist()
+    )
+    assert study.grid.shape == (5, 5)
+    assert 0.25 < 2 * study.network.loss_curve_[-1] < 0.35
+    assert all(isinstance(table, pd.DataFrame) for table in study.tables().values())
+
+
+def test_pruning_the_papers_network(german):
+    X, y = german[0][PAPER_ATTRIBUTES], german[1]
+    whole = paper_pipeline(3, selects=False, random_state=0)
+    pruned = clone(whole).set_params(network__prune=True)
+    before, after = (
+        cross_validate(m, X, y, cv=10, return_estimator=True) for m in (whole, pruned)
+    )
+    assert sum(model[-1].n_links_ for model in after["estimator"]) <= 0.3 * 81 * 10
+    assert after["test_score"].mean() > before["test_score"].mean() - 0.01

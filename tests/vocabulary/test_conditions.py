@@ -1,0 +1,113 @@
+"""A condition's printed and exported forms select the rows that it does."""
+
+import re
+import sqlite3
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from skfeatnn import FringeFeatureConstructor, ThermometerEncoder
+from skfeatnn._vocabulary.columns import TypedTable
+from skfeatnn._vocabulary.simplify import conjoin
+from skfeatnn._vocabulary.table import Table
+
+seeds = st.integers(0, 10**6)
+
+
+def random_table(seed):
+    rng, n = np.random.default_rng(seed), 80
+    X = pd.DataFrame(
+        {
+            "x": rng.normal(size=n) * 10.0 ** rng.integers(-9, 9),
+            "count": rng.choice([1, 2, 3, 999, np.nan], n),
+            "town": rng.choice(np.array(["a", "b", "it's", "d", None]), n),
+            "flag": pd.array(
+                rng.choice(np.array([True, False, None]), n), dtype="boolean"
+            ),
+            "bit": rng.integers(2, size=n),
+        }
+    )
+    return X, rng.integers(2, size=n)
+
+
+def read_aloud(text, X):
+    """Evaluate printed text as Python, in which a gap is NaN."""
+    code = re.sub(r"(\w+) is not missing", r"(\1 == \1)", text)
+    code = re.sub(r"(\w+) is missing", r"(\1 != \1)", code)
+    code = re.sub(r"\bflag\b(?! [!=]=|\))", "(flag is True)", code)
+    rows = X.astype(object).where(X.notna(), np.nan).to_dict("records")
+    return [bool(eval(code, row)) for row in rows]
+
+
+def ask_sqlite(sql, X):
+    with sqlite3.connect(":memory:") as database:
+        X.to_sql("t", database)
+        return [bool(holds) for (holds,) in database.execute(f"SELECT {sql} FROM t")]
+
+
+@given(seeds)
+def test_bits_print_and_export_truly(frame, seed):
+    X, _ = random_table(seed)
+    encoder = ThermometerEncoder(special_codes={"count": [999]}, max_categories=3).fit(
+        frame(X)
+    )
+    for name, bit, column in zip(
+        encoder.get_feature_names_out(),
+        encoder.bits_,
+        encoder.transform(frame(X)).T,
+        strict=True,
+    ):
+        assert_array_equal(read_aloud(name, X), column, name)
+        assert_array_equal(ask_sqlite(bit.to_sql(), X), column, name)
+
+
+@given(seeds, st.sampled_from(["fringe", "dcfringe"]))
+def test_nested_features_print_and_export_truly(frame, seed, pattern):
+    X, y = random_table(seed)
+    constructor = FringeFeatureConstructor(
+        pattern=pattern, prune=False, max_generations=4
+    ).fit(frame(X), y)
+    for feature, column in zip(
+        constructor.features_, constructor.transform(frame(X)).T, strict=True
+    ):
+        assert_array_equal(read_aloud(str(feature), X), column, str(feature))
+        assert_array_equal(
+            ask_sqlite(feature.formula.to_sql(), X), column, str(feature)
+        )
+
+
+@given(seeds)
+def test_merging_keeps_the_rows(seed):
+    X, y = random_table(seed)
+    features = FringeFeatureConstructor(keep="all", n_bins=3).fit(X, y).features_
+    conditions = [c for feature in features for c in feature.conditions]
+    conditions += [condition.negate() for condition in conditions]
+    values = TypedTable(Table(X), {condition.column for condition in conditions})
+    for chosen in np.random.default_rng(seed).choice(conditions, (20, 3)):
+        expected = np.all([condition.evaluate(values) for condition in chosen], axis=0)
+        assert_array_equal(conjoin(chosen).evaluate(values), expected)
+        assert_array_equal(conjoin(chosen).negate().evaluate(values), ~expected)
+
+
+def test_bounds_merge_to_the_tightest():
+    three, five = (
+        ThermometerEncoder(cuts={"x": [3, 5]}).fit(pd.DataFrame({"x": [0, 9]})).bits_
+    )
+    assert str(conjoin([three, five])) == "x >= 5"
+    assert str(conjoin([five.negate(), three])) == "x >= 3 and x < 5"
+
+
+def test_negation_shows_where_gaps_go():
+    bit = ThermometerEncoder().fit(pd.DataFrame({"x": [1, 2, None]})).bits_[0]
+    assert str(bit.negate()) == "x < 2 or x is missing"
+    assert bit.negate().to_sql() == '("x" < 2 OR "x" IS NULL)'
+
+
+def test_sql_refuses_what_it_cannot_hold():
+    bit = ThermometerEncoder().fit(pd.DataFrame({"a\0b": [1, 2]})).bits_[0]
+    with pytest.raises(ValueError, match="NUL"):
+        bit.to_sql()
