@@ -70,9 +70,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--splits",
         type=int,
-        default=20,
+        default=10,
         metavar="N",
-        help="train/test splits of German credit (default: 20)",
+        help="train/test splits of German credit (default: 10)",
     )
     parser.add_argument(
         "--seed", type=int, default=0, help="seeds splits and weights (default: 0)"

@@ -51,7 +51,7 @@ def output():
     def of(estimator, X):
         if isinstance(estimator, InfoGainSelector):
             assert estimator.transform(X).shape == (
-                X.shape[0],
+                np.shape(X)[0],
                 estimator.get_support().sum(),
             )
             return np.concatenate([estimator.scores_, estimator.gains_])

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import inspect
-import threading
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -47,26 +46,8 @@ def _digest(folder: Path) -> str:
 
 
 _controller = cache(ThreadpoolController)
-_lock = threading.Lock()
-_limit = ExitStack()
-_n_users = 0
 
 
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """Keep results the same for any `n_jobs`, and workers from oversubscribing.
-
-    The limit is process-wide, so the last thread to leave is the one to lift it.
-    """
-    global _n_users
-    with _lock:
-        if _n_users == 0:
-            _limit.enter_context(_controller().limit(limits=1, user_api="blas"))
-        _n_users += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _n_users -= 1
-            if _n_users == 0:
-                _limit.close()
+def single_threaded_blas() -> AbstractContextManager[Any]:
+    """Keep results the same for any `n_jobs`, and workers from oversubscribing."""
+    return _controller().limit(limits=1, user_api="blas")

@@ -34,7 +34,8 @@ class FeatNNClassifier(TableClassifier):
 
     Each member holds out its own fold. On the other rows it fits an encoder and a
     constructor, and trains a network on both of their outputs until the loss on the
-    fold stops falling. A table of over 300 columns is screened first.
+    fold stops falling. If the constructed features alone do clearly better there, it
+    keeps only those. A table of over 300 columns is screened first.
 
     Parameters
     ----------
@@ -59,8 +60,8 @@ class FeatNNClassifier(TableClassifier):
     Attributes
     ----------
     members_ : list
-        Each member's fitted `selector` (or None), `encoder`, `constructor` and
-        `network`, with the network's `input_names`.
+        Each member's fitted `selector`, `encoder`, `constructor` and `network`, with
+        the network's `input_names`. A part that the member does without is None.
     feature_importances_ : ndarray of shape (n_features_in_,)
         Each column's share of the rise in held-out log loss when all the inputs that
         read it are shuffled.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,12 +40,17 @@ class Member:
 
     The network's inputs are the encoder's outputs and then the features that the
     constructor's last tree tests, each scaled to a whole number from 0 to 255.
+    `encoder` is None where the features alone did clearly better on held-out rows.
     """
 
     selector: InfoGainSelector | None
-    encoder: ThermometerEncoder
+    encoder: ThermometerEncoder | None
     constructor: FringeFeatureConstructor | None
     network: BackpropClassifier
+
+    @property
+    def bits(self) -> tuple[Any, ...]:
+        return () if self.encoder is None else self.encoder.bits_
 
     @property
     def formulas(self) -> list[Formula]:
@@ -58,21 +63,19 @@ class Member:
     @property
     def input_names(self) -> list[str]:
         """A name for each input of the network."""
-        return [*self.encoder.get_feature_names_out(), *map(str, self.formulas)]
+        return [str(source) for source in (*self.bits, *self.formulas)]
 
     def input_columns(self) -> list[frozenset[int]]:
         """Return the positions in X that each input of the network reads."""
         kept = self._kept_positions()
-        return [
-            frozenset([kept[bit.column.position]]) for bit in self.encoder.bits_
-        ] + [
+        return [frozenset([kept[bit.column.position]]) for bit in self.bits] + [
             frozenset(c.column.position for c in formula.conditions)
             for formula in self.formulas
         ]
 
     def inputs(self, table: Table) -> NDArray[np.uint8]:
         """Return the network's inputs."""
-        bits, formulas = self.encoder.bits_, self.formulas
+        bits, formulas = self.bits, self.formulas
         kept = table if self.selector is None else table.select(self._kept_positions())
         encoded = TypedTable(kept, {bit.column for bit in bits})
         tested = TypedTable(table, {c.column for f in formulas for c in f.conditions})
@@ -86,7 +89,7 @@ class Member:
         return by_input.T
 
     def chunk_rows(self) -> int:
-        return max(1, _CHUNK_CELLS // (len(self.encoder.bits_) + len(self.formulas)))
+        return max(1, _CHUNK_CELLS // (len(self.bits) + len(self.formulas)))
 
     def predict_proba(self, table: Table) -> NDArray[np.float64]:
         chunks = table.chunks(self.chunk_rows())
@@ -96,7 +99,7 @@ class Member:
 
     def _kept_positions(self) -> list[int]:
         if self.selector is None:
-            return list(range(self.encoder.n_features_in_))
+            return list(range(self.encoder.n_features_in_)) if self.encoder else []
         return self.selector.get_support(indices=True).tolist()
 
 
@@ -118,31 +121,62 @@ def fit_member(
         template, table.take_rows(sample), labels.take(sample), categorical
     )
 
-    swings = [
-        _QUANTITY_SWING if bit.column.is_quantity else _LEVEL_SWING
-        for bit in member.encoder.bits_
-    ] + [_FEATURE_SWING] * len(member.formulas)
-    batch_size = automatic_batch_size(len(kept))
-    member.network.set_params(
-        scale_inputs=_ON / np.array(swings),
-        batch_size=batch_size,
-        alpha=_PRIOR * batch_size / len(kept),
-        early_stopping=len(held) > 0,
-        max_iter=100_000,  # Never reached: the loss stops falling long before.
-        random_state=seed,
-    )
-
-    def rows_of(rows: NDArray[np.intp]) -> tuple[Any, Any, Any]:
-        inputs = np.empty((len(rows), len(swings)), dtype=np.uint8)
+    def rows_of(rows: NDArray[np.intp]) -> _Rows:
+        inputs = np.empty(
+            (len(rows), len(member.bits) + len(member.formulas)), np.uint8
+        )
         for start in range(0, len(rows), size := member.chunk_rows()):
             part = slice(start, start + size)
             inputs[part] = member.inputs(table.take_rows(rows[part]))
-        return inputs, labels.classes[labels.y[rows]], loss_weights[rows]
+        return _Rows(inputs, labels.classes[labels.y[rows]], loss_weights[rows])
 
-    names = ("X_val", "y_val", "sample_weight_val")
-    validation = dict(zip(names, rows_of(held), strict=True)) if len(held) else {}
-    member.network.fit(*rows_of(kept), **validation)
-    return member
+    training, validation = rows_of(kept), rows_of(held)
+    _train(member, training, validation, seed)
+    if not (member.formulas and len(held)):
+        return member
+    # Where the features say it all, the other inputs only help to memorise noise.
+    lean = replace(member, encoder=None, network=clone(template.network))
+    lean_training, lean_validation = (
+        rows._replace(X=rows.X[:, len(member.bits) :])
+        for rows in (training, validation)
+    )
+    _train(lean, lean_training, lean_validation, seed)
+    gains = _losses(member, validation) - _losses(lean, lean_validation)
+    return lean if gains.mean() > gains.std() / np.sqrt(len(gains)) else member
+
+
+class _Rows(NamedTuple):
+    X: NDArray[np.uint8]
+    y: NDArray[Any]
+    weights: NDArray[np.float64]
+
+
+def _train(member: Member, training: _Rows, validation: _Rows, seed: int) -> None:
+    swings = [
+        _QUANTITY_SWING if bit.column.is_quantity else _LEVEL_SWING
+        for bit in member.bits
+    ]
+    swings += [_FEATURE_SWING if swings else _LEVEL_SWING] * len(member.formulas)
+    batch_size = automatic_batch_size(len(training.y))
+    member.network.set_params(
+        scale_inputs=_ON / np.array(swings),
+        max_iter=100_000,  # Never reached: the loss stops falling long before.
+        random_state=seed,
+    )
+    if not len(validation.y):
+        member.network.fit(*training)
+        return
+    member.network.set_params(alpha=_PRIOR * batch_size / len(training.y))
+    X_val, y_val, weights_val = validation
+    member.network.fit(
+        *training, X_val=X_val, y_val=y_val, sample_weight_val=weights_val
+    )
+
+
+def _losses(member: Member, rows: _Rows) -> NDArray[np.float64]:
+    network = member.network
+    right = network.predict_proba(rows.X)[network.classes_ == rows.y[:, None]]
+    return -rows.weights * np.log(right.clip(1e-12))
 
 
 def _fit_transformers(

@@ -153,7 +153,7 @@ class NeuroRuleClassifier(TableClassifier):
         assert member.constructor is not None
         is_used = member.network.inputs_used_
         used = frozenset().union(*compress(member.input_columns(), is_used))
-        features = list(compress(member.formulas, is_used[len(member.encoder.bits_) :]))
+        features = list(compress(member.formulas, is_used[len(member.bits) :]))
         offered = [feature.formula for feature in member.constructor.features_]
         conditions = [c for f in offered if columns_of(f) <= used for c in f.conditions]
         columns = {condition.column for condition in conditions}

@@ -55,8 +55,10 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         Squared error is half the sum over logistic output units.
     solver : {"adam", "sgd", "lbfgs"}, default="adam"
         "sgd" is plain descent with momentum. "lbfgs" uses all rows in each step.
-    alpha : float, default=1e-4
-        Strength of the L2 penalty on the links, on MLPClassifier's scale.
+    alpha : float or "auto", default="auto"
+        Strength of the L2 penalty on the links, on MLPClassifier's scale. "auto" is
+        1e-4, or strong enough to stand in for early stopping where
+        ``early_stopping="auto"`` finds too few rows.
     batch_size : int or "auto", default="auto"
         Rows in a step; 1 is online descent. "auto" grows from 16 to 512 with the rows.
     learning_rate_init : float, default=0.003
@@ -148,7 +150,7 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         activation: str = "relu",
         loss: str = "log_loss",
         solver: str = "adam",
-        alpha: float = 1e-4,
+        alpha: float | str = "auto",
         batch_size: int | str = "auto",
         learning_rate_init: float = 0.003,
         momentum: float = 0.9,
@@ -235,6 +237,8 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         network = self._new_network(rng)
         if is_warm:
             self._load_weights(network, scaling)
+        elif self.fit_intercept and self.init_range is None:
+            network.start_at_class_shares(weighted.class_totals)
 
         dtype = network.state.dtype
         kept, held_out = None, None
@@ -249,6 +253,9 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
 
         vars(self).pop("_stream_", None)
         schedule = self._schedule(rows.n_rows)
+        lacks_rows = held_out is None and self._stops_early_by_default()
+        if lacks_rows and self.alpha == "auto" and self.loss == "log_loss":
+            schedule = training.with_small_data_penalty(schedule, rows)
         if not self._train(network, scaling, rows, held_out, schedule, rng, (X, y)):
             warnings.warn(
                 f"Training reached max_iter={self.max_iter} while still improving.",
@@ -299,6 +306,8 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         network = self._new_network(rng)
         if not is_first:
             self._load_weights(network, scaling)
+        elif self.fit_intercept and self.init_range is None:
+            network.start_at_class_shares(labels.class_totals + 1)
         if stream:
             network.state[...], network.n_steps = stream["state"], stream["n_steps"]
 
@@ -377,7 +386,7 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         checks.check_integer(self, "batch_size", 1, also=["auto"])
         checks.check_integer(self, "max_iter", 1)
         checks.check_integer(self, "n_iter_no_change", 1, also=["auto", math.inf])
-        checks.check_real(self, "alpha", 0)
+        checks.check_real(self, "alpha", 0, also=["auto"])
         checks.check_real(self, "tol", 0)
         checks.check_real(self, "momentum", 0, 1)
         checks.check_real(self, "learning_rate_init", 0, closed="neither")
@@ -468,15 +477,17 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
             for mask, coef in zip(network.links(IS_LIVE), self.coefs_, strict=True):
                 mask[...] = coef != 0
 
+    def _stops_early_by_default(self) -> bool:
+        is_descent = self.solver != "lbfgs"
+        return self.early_stopping == "auto" and is_descent and not self.target_error
+
     def _rows_to_hold_out(
         self, labels: Labels, rng: np.random.Generator
     ) -> NDArray[np.bool_]:
         counts = np.bincount(labels.y)
-        is_wanted = self.early_stopping
-        if is_wanted == "auto":
-            can_spare = counts.sum() >= 200 and counts.sum() - counts.max() >= 10
-            is_wanted = can_spare and self.solver != "lbfgs" and not self.target_error
-        if not is_wanted:
+        can_spare = counts.sum() >= 200 and counts.sum() - counts.max() >= 10
+        is_asked = self.early_stopping != "auto" and self.early_stopping
+        if not (is_asked or (can_spare and self._stops_early_by_default())):
             return np.zeros(len(labels.y), dtype=bool)
         return held_out_rows(labels.y, self.validation_fraction, rng)
 
@@ -496,7 +507,7 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
             batch_size=batch_size,
             rate=self.learning_rate_init,
             momentum=self.momentum,
-            alpha=float(self.alpha),
+            alpha=1e-4 if self.alpha == "auto" else float(self.alpha),
             max_epochs=self.max_iter,
             patience=patience,
             tol=self.tol,

@@ -45,7 +45,7 @@ class FringeFeatureConstructor(ProgressMixin, TransformerMixin, TableEstimator):
         Which leaves are read. "fringe" reads those of the positive class,
         ``classes_[1]``, and "symmetric" those of both. "dcfringe" also builds
         disjunctions. "auto" keeps the class that has the shorter description, or is
-        "symmetric" without pruning. With more than two classes, all are read.
+        "symmetric" without pruning. Among more than two classes, none is positive.
     prune : bool, default=True
         Keep only the features and conditions that shorten the description of the
         labels, which withstands noise. False runs the published loops, on trees that

@@ -115,19 +115,19 @@ def uniform_cuts(
     if len(values) < 2:
         return np.empty(0)
     width = values[-1] / n_bins - values[0] / n_bins
-    edges = values[0] + width * np.arange(1, n_bins)
+    shares = np.arange(1, n_bins) / n_bins
+    edges = values[0] * (1 - shares) + values[-1] * shares
     # A value that misses an edge by rounding alone is on that edge.
     above = np.searchsorted(values, edges - 1e-9 * width).clip(1, len(values) - 1)
-    above, first = np.unique(above, return_index=True)
-    slack = 1e-4 * width
-    return np.array(
-        [
-            _roundest(
-                max(values[i - 1], edge - slack), min(values[i], edge + slack), kind
-            )
-            for i, edge in zip(above, edges[first], strict=True)
-        ]
-    )
+    cuts = []
+    for i, first in zip(*np.unique(above, return_index=True), strict=True):
+        low, high = values[i - 1 : i + 1]
+        near = (
+            max(low, edges[first] - 1e-4 * width),
+            min(high, edges[first] + 1e-4 * width),
+        )
+        cuts.append(_roundest(*near, kind) if near[0] < near[1] else high)
+    return np.array(cuts)
 
 
 UNSUPERVISED = {"quantile": quantile_cuts, "uniform": uniform_cuts}

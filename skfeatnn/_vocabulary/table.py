@@ -110,7 +110,10 @@ def _open(X: Any) -> Any:
         raise TypeError("X is a lazy frame. Collect it into memory first.")
     if isinstance(X, list | tuple):
         # NumPy would turn the numbers in mixed rows into strings.
-        X = np.array(X, dtype=object)
+        cells = np.array(X, dtype=object)
+        content = pd.api.types.infer_dtype(cells.ravel(), skipna=False)
+        is_numeric = content in ("integer", "floating", "mixed-integer-float")
+        X = np.array(X) if is_numeric else cells
     if isinstance(X, np.ma.MaskedArray):
         X = np.where(np.ma.getmaskarray(X), None, X.data)  # type: ignore[call-overload]
     X = check_array(

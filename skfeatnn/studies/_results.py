@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 
 import pandas as pd
 
@@ -22,10 +22,6 @@ class Study:
             for each in fields(self)
             if "title" in each.metadata
         )
-
-
-def titled(title: str) -> pd.DataFrame:
-    return field(metadata={"title": title})
 
 
 def _to_text(table: pd.DataFrame) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 
 from skfeatnn import BackpropClassifier, FringeFeatureConstructor
 from skfeatnn.datasets import load_dnf_concept
-from skfeatnn.studies._results import Study, titled
+from skfeatnn.studies._results import Study
 
 # The paper's Table 1: inputs, epochs, seconds and connection updates by generation.
 _PAPER = {
@@ -53,10 +53,16 @@ class DnfStudy(Study):
     ['features', 'paper_features', 'training', 'claims']
     """
 
-    features: pd.DataFrame = titled("Figure 1: features by generation")
-    paper_features: pd.DataFrame = titled("Figure 1 in the paper: what y1's trees test")
-    training: pd.DataFrame = titled("Figure 2 and Table 1: ours, then the paper's")
-    claims: pd.DataFrame = titled("Claims")
+    features: pd.DataFrame = field(
+        metadata={"title": "Figure 1: features by generation"}
+    )
+    paper_features: pd.DataFrame = field(
+        metadata={"title": "Figure 1 in the paper: what y1's trees test"}
+    )
+    training: pd.DataFrame = field(
+        metadata={"title": "Figure 2 and Table 1: ours, then the paper's"}
+    )
+    claims: pd.DataFrame = field(metadata={"title": "Claims"})
 
 
 def run_dnf_study(*, n_runs: int = 5, random_state: int = 0) -> DnfStudy:

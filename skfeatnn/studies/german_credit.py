@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from skfeatnn import BackpropClassifier, InfoGainSelector, ThermometerEncoder
 from skfeatnn.datasets import load_german_credit
 from skfeatnn.studies._credit_paper import TABLE_1, TABLE_2, TABLES_3_AND_4
-from skfeatnn.studies._results import Study, titled
+from skfeatnn.studies._results import Study
 
 PAPER_ATTRIBUTES = list(TABLE_2)
 
@@ -70,17 +70,25 @@ class CreditStudy(Study):
     81
     """
 
-    gains: pd.DataFrame = titled("Table 1: gains on the training rows, and selection")
-    coding: pd.DataFrame = titled("Table 2: inputs for the paper's seven attributes")
-    accuracy: pd.DataFrame = titled(
-        "Tables 3 and 4: accuracy (%), ours then the paper's"
+    gains: pd.DataFrame = field(
+        metadata={"title": "Table 1: gains on the training rows, and selection"}
     )
-    differences: pd.DataFrame = titled(
-        "Test accuracy, selected less all, paired by split"
+    coding: pd.DataFrame = field(
+        metadata={"title": "Table 2: inputs for the paper's seven attributes"}
     )
-    grid: pd.DataFrame = titled("GridSearchCV on the first split's training rows (%)")
-    comparison: pd.DataFrame = titled("Test accuracy (%) of other classifiers")
-    claims: pd.DataFrame = titled("Claims")
+    accuracy: pd.DataFrame = field(
+        metadata={"title": "Tables 3 and 4: accuracy (%), ours then the paper's"}
+    )
+    differences: pd.DataFrame = field(
+        metadata={"title": "Test accuracy, selected less all, paired by split"}
+    )
+    grid: pd.DataFrame = field(
+        metadata={"title": "GridSearchCV on the first split's training rows (%)"}
+    )
+    comparison: pd.DataFrame = field(
+        metadata={"title": "Test accuracy (%) of other classifiers"}
+    )
+    claims: pd.DataFrame = field(metadata={"title": "Claims"})
     network: BackpropClassifier
 
 
@@ -131,7 +139,7 @@ def paper_pipeline(
         init_range=1.0,
         solver="sgd",
         batch_size=32,
-        learning_rate_init=0.1,
+        learning_rate_init=0.02,
         alpha=0.0,
         early_stopping=False,
         n_iter_no_change=20,
@@ -146,7 +154,7 @@ def paper_pipeline(
 
 
 def run_credit_study(
-    *, n_splits: int = 20, n_networks: int = 5, random_state: int = 0
+    *, n_splits: int = 10, n_networks: int = 5, random_state: int = 0
 ) -> CreditStudy:
     """Compare networks on selected and on all attributes, over random 666/334 splits.
 
@@ -154,7 +162,7 @@ def run_credit_study(
 
     Parameters
     ----------
-    n_splits : int, default=20
+    n_splits : int, default=10
         Splits, at least 2. The paper has one.
     n_networks : int, default=5
         Networks of each size on each split.

@@ -63,8 +63,8 @@ def test_a_raw_table_and_its_reports(frame, loans):
     assert agreement[agreement.index.str.contains("months.*home")].max() == 6
 
 
-def test_members_are_the_public_estimators(loans):
-    X, y = loans
+def test_members_are_the_public_estimators(german):
+    X, y = german
     model = FeatNNClassifier(n_members=2, random_state=0).fit(X, y)
     by_hand = [
         m.network.predict_proba(

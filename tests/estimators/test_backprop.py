@@ -29,7 +29,9 @@ def data():
 def test_every_setting_learns_three_classes(solver, activation, loss):
     X = np.random.default_rng(0).normal(size=(600, 2))
     y = np.where(X[:, 0] > 1, 2, X[:, 0] * X[:, 1] > 0)
-    rate = {"adam": 0.03, "sgd": 0.3, "lbfgs": 1}[solver]
+    rate = {"adam": 0.03, "sgd": 0.05 if loss == "log_loss" else 0.3, "lbfgs": 1}[
+        solver
+    ]
     fitted = network(
         hidden_layer_sizes=(12, 8),
         solver=solver,
@@ -125,6 +127,14 @@ def test_rows_are_held_out_only_if_they_can_be_spared(data):
     assert not network().fit(X[:150], y[:150]).validation_loss_curve_
     assert not network().fit(X, np.arange(1000) < 5).validation_loss_curve_
     assert network(early_stopping=True).fit(X[:50], y[:50]).validation_loss_curve_
+
+
+def test_a_hundred_noisy_rows_are_not_memorised():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2120, 4))
+    y = rng.random(2120) < expit(2 * X[:, 0])
+    proba = network().fit(X[:120], y[:120]).predict_proba(X[120:])
+    assert log_loss(y[120:], proba) < 0.6
 
 
 def test_rare_positives_rank_as_well_as_under_logistic_regression():

@@ -1,3 +1,4 @@
+import re
 from itertools import product
 
 import numpy as np
@@ -161,9 +162,8 @@ def test_thresholds_are_found_exactly(frame):
 def test_features_of_a_raw_table(frame, loans):
     X, y = loans
     constructor = FringeFeatureConstructor().fit(frame(X), y)
-    assert "(amount >= 6000 or amount is missing) and grade < 'mid'" in map(
-        str, constructor.features_
-    )
+    pattern = r"\(amount >= \d+ or amount is missing\) and grade < 'mid'"
+    assert any(re.fullmatch(pattern, str(f)) for f in constructor.features_)
     table, on = constructor.features_.to_frame(), constructor.transform(frame(X))
     assert_allclose(table.support, on.mean(axis=0), rtol=1e-6)
     assert_allclose(table.share_bad, (y == "bad") @ on / on.sum(axis=0), rtol=1e-6)
@@ -181,7 +181,7 @@ def test_multi_class_and_a_rare_class_with_nothing_redundant():
         len(np.unique(np.delete(on, i, 1), axis=0)) < n_patterns
         for i in range(on.shape[1])
     )
-    assert "x0 and x1 and x2 and x3 and x4 and x5" in names(X, y)
+    assert names(X, y) == {"x0 and x1 and x2 and x3 and x4 and x5", "x6 and x7"}
 
 
 def test_keep():

@@ -1,14 +1,11 @@
-import threading
-
 import joblib
 import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 from skfeatnn import FeatNNClassifier
-from skfeatnn._algorithms.jit import single_threaded_blas
 
 
 def results(X, y, n_jobs):
@@ -48,27 +45,8 @@ def test_a_dask_cluster_equals_a_serial_run(loans):
     assert_array_equal(spread, results(*loans, 1))
 
 
-def test_the_blas_limit_outlasts_the_thread_that_set_it():
-    def threads():
-        return {
-            pool["num_threads"]
-            for pool in threadpool_info()
-            if pool["user_api"] == "blas"
-        }
-
-    has_entered, may_leave = threading.Event(), threading.Event()
-
-    def hold():
-        with single_threaded_blas():
-            has_entered.set()
-            may_leave.wait(60)
-
-    with threadpool_limits(2, "blas"):
-        before, first = threads(), threading.Thread(target=hold)
-        first.start()
-        has_entered.wait(60)
-        with single_threaded_blas():
-            may_leave.set()
-            first.join()
-            assert threads() == {1}
-        assert threads() == before
+def test_threads_leave_the_blas_limit_as_they_found_it(loans):
+    before = [pool["num_threads"] for pool in threadpool_info()]
+    with joblib.parallel_config("threading"):
+        FeatNNClassifier(n_jobs=2, random_state=0).fit(*loans)
+    assert [pool["num_threads"] for pool in threadpool_info()] == before

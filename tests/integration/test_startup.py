@@ -74,7 +74,7 @@ def test_kernels_run_as_plain_python():
 import skfeatnn
 from skfeatnn.datasets import make_parity
 X, y = make_parity(200, n_features=3, n_relevant=2, random_state=0)
-model = skfeatnn.FeatNNClassifier(n_members=1, hidden_layer_sizes=4, random_state=0)
+model = skfeatnn.FeatNNClassifier(n_members=1, hidden_layer_sizes=16, random_state=0)
 print(model.fit(X, y).score(X, y))
 """
     assert printed(start(code, NUMBA_DISABLE_JIT="1")) == ["1.0"]

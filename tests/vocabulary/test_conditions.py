@@ -36,9 +36,9 @@ def random_table(seed):
 
 def read_aloud(text, X):
     """Evaluate printed text as Python, in which a gap is NaN."""
-    code = re.sub(r"(\w+) is not missing", r"(\1 == \1)", text)
+    code = re.sub(r"\bflag\b(?! is)", "(flag == True)", text)
+    code = re.sub(r"(\w+) is not missing", r"(\1 == \1)", code)
     code = re.sub(r"(\w+) is missing", r"(\1 != \1)", code)
-    code = re.sub(r"\bflag\b(?! [!=]=|\))", "(flag is True)", code)
     rows = X.astype(object).where(X.notna(), np.nan).to_dict("records")
     return [bool(eval(code, row)) for row in rows]
 

@@ -160,7 +160,7 @@ def without_redundant(
     n_rows = len(formulas[0].evaluate(values))
     patterns, rows = np.unique(hashes[:n_rows], return_index=True)
     kept = list(range(len(formulas)))
-    for index in sorted(reversed(kept), key=lambda i: len(formulas[i].conditions) > 1):
+    for index in sorted(kept, key=lambda i: (len(formulas[i].conditions) > 1, -i)):
         without = patterns ^ (keys[index] * np.unpackbits(is_on[index])[rows])
         if len(kept) > 1 and len(np.unique(without)) == len(patterns):
             kept.remove(index)

@@ -39,29 +39,35 @@ def run_pruned(
     limits: Limits,
     after_generation: Callable[[], bool],
 ) -> list[Stage]:
-    """Search for the terms of each class that the pattern reads, and join the results."""
-    totals = labels.class_totals.round(9)
+    """Search for the terms of each class that the pattern reads, and join the results.
+
+    Except under "symmetric", the rarest class is told from the others and its rows are
+    set aside, and so on down to two classes. Of those, only one needs describing.
+    """
     # The order of the searches must not depend on what the classes are called.
     _, first_rows = np.unique(labels.y, return_index=True)
-    targets = np.lexsort((first_rows, totals)).tolist()
-    is_binary = labels.n_classes == 2
+    targets = np.lexsort((first_rows, labels.class_totals.round(9))).tolist()
+    is_symmetric, is_binary = pattern == "symmetric", labels.n_classes == 2
     if is_binary and pattern == "fringe":
         targets = [1]
-    keeps_one = is_binary and pattern != "symmetric"
-    share = max(1, limits.max_features // (1 if keeps_one else len(targets)))
+    share = max(1, limits.max_features // (labels.n_classes - (not is_symmetric)))
     limits = replace(limits, max_features=min(share, _MAX_TERMS_PER_CLASS))
 
+    rows = pool.layout.rows
     outcomes: list[_Outcome] = []
     for target in targets:
-        rival = outcomes[0] if keeps_one and outcomes else None
+        has_rival = not is_symmetric and len(outcomes) == labels.n_classes - 1
+        rival = outcomes.pop() if has_rival else None
         is_negated = is_binary and pattern == "dcfringe" and target == 0
-        search = _Search(pool, values, labels, target, limits, is_negated)
-        outcomes.append(search.run(rival, after_generation))
+        search = _Search(pool, rows, values, labels, target, limits, is_negated)
+        rivals = filter(None, [rival, search.run(rival, after_generation)])
+        outcomes.append(
+            min(rivals, key=lambda o: (round(o.length, 6), str(o.stages[-1])))
+        )
         if search.was_stopped:
             break
-    if keeps_one:
-        best = min(outcomes, key=lambda o: (round(o.length, 6), str(o.stages[-1])))
-        return best.stages
+        if not is_symmetric and len(outcomes) < labels.n_classes - 1:
+            rows = np.where(pool.bits.word_class == target, np.uint64(0), rows)
     return _side_by_side([outcome.stages for outcome in outcomes])
 
 
@@ -85,6 +91,7 @@ class _Search:
     def __init__(
         self,
         pool: Pool,
+        rows: Words,
         values: Values,
         labels: Labels,
         target: int,
@@ -100,9 +107,7 @@ class _Search:
         self.grammar = pool.grammar(limits.max_literals, limits.barriers)
         n_features = len(pool.formulas)
         self.price = math.log2(2 * n_features)
-        self.cover = Cover(
-            self.pool.bits, pool.layout.rows, n_features, limits.max_features
-        )
+        self.cover = Cover(self.pool.bits, rows, n_features, limits.max_features)
         self.sharpened: set[Term] = set()
         self.was_stopped = False
 

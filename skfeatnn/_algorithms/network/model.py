@@ -92,6 +92,13 @@ class Network:
     def evaluate(self, rows: Rows) -> tuple[float, float]:
         return self.run(rows, np.arange(rows.n_rows), self.step(EVALUATE, 256))
 
+    def start_at_class_shares(self, totals: NDArray[np.float64]) -> None:
+        """Set the output biases, so that hidden units need not learn a rare class's rate."""
+        logits = np.log(totals)
+        if self.is_squared or self.sizes[-1] == 1:
+            logits -= np.log(totals.sum() - totals + 1e-12 * totals.sum())
+        self.biases()[-1][...] = logits[-self.sizes[-1] :]
+
     def raw_weights(self, scaling: Scaling) -> tuple[list[Floats], list[Floats]]:
         """Return the coefficients and intercepts that apply to unscaled inputs."""
         coefs = [links.astype(np.float64, order="C") for links in self.links()]

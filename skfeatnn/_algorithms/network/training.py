@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -58,6 +58,12 @@ def automatic_batch_size(n_rows: int) -> int:
 def automatic_patience(n_rows: int, batch_size: int) -> int:
     """Wait for a few hundred steps, in no fewer than 3 epochs."""
     return int(np.clip(round(300 * batch_size / n_rows), 3, 30))
+
+
+def with_small_data_penalty(schedule: Schedule, rows: Rows) -> Schedule:
+    """Penalise the links enough to do without early stopping, yet still learn XOR."""
+    per_row = min(0.015, 2 / max(rows.total_weight, rows.n_rows))
+    return replace(schedule, alpha=per_row * min(schedule.batch_size, rows.n_rows))
 
 
 def train(
