@@ -1,4 +1,4 @@
-"""FeatNNClassifier on the panel, beside the recorded peers and a timed MLPClassifier."""
+"""FeatNNClassifier on the panel, beside recorded peers and a timed MLPClassifier."""
 
 from __future__ import annotations
 

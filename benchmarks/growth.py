@@ -48,7 +48,7 @@ def mixed_table(n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 def measure(name: str, n_rows: int) -> tuple[float, float, float]:
-    """Return seconds, peak bytes allocated by the call, and the process's peak bytes."""
+    """Return seconds, the call's peak allocation, and the process's peak bytes."""
     threadpool_limits(1)
     X, y = mixed_table(n_rows)
     if name == "BackpropClassifier":
@@ -63,7 +63,7 @@ def measure(name: str, n_rows: int) -> tuple[float, float, float]:
         fitted = clone(model).fit(X[rows], y[rows])
         (fitted.transform if hasattr(fitted, "transform") else fitted.predict)(X[rows])
 
-    work(slice(45_000))
+    work(slice(5000))
     elapsed = seconds(lambda: work(slice(None)))
     resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     tracemalloc.start()
@@ -111,5 +111,6 @@ def run() -> None:
     serial, parallel = (seconds(lambda m=m: m.fit(X, y), 2) for m in models)
     is_same = np.array_equal(*(model.predict_proba(X[:5000]) for model in models))
     print(
-        f"n_jobs=2 is {serial / parallel:.2f} times as fast on 200,000 rows. Same results: {is_same}."
+        f"n_jobs=2 is {serial / parallel:.2f} times as fast on 200,000 rows. "
+        f"Same results: {is_same}."
     )

@@ -26,7 +26,8 @@ def describe_machine() -> str:
     packages = ", ".join(
         f"{p} {version(p)}" for p in ("scikit-learn", "numpy", "numba")
     )
-    return f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {packages}"
+    machine = f"{os.cpu_count()} cores, {platform.machine()}"
+    return f"{machine}, Python {platform.python_version()}, {packages}"
 
 
 def show(title: str, table: pd.DataFrame, digits: int = 4) -> None:

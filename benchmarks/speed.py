@@ -93,7 +93,7 @@ def share_of_matrix_rate() -> float:
     n, epochs = 20_000, 10
     X, y = numbers(n, 100)
     model = BackpropClassifier(**fixed_run((256, 256), 200, epochs, "relu"))
-    # Each layer has three products a step, except that no error goes back to the inputs.
+    # A layer has three products a step, but no error goes back to the inputs.
     flops = 2 * n * epochs * (2 * 100 * 256 + 3 * 256 * 256 + 3 * 256)
     square = np.ones((2000, 2000), dtype=np.float32)
     peak = 2 * 2000**3 / seconds(lambda: square @ square, 5)
@@ -191,7 +191,7 @@ def german_credit() -> list[dict[str, Any]]:
             ("net", MLPClassifier(random_state=0)),
         ]
     )
-    # The peer selects among one-hot columns, of which an attribute has three on average.
+    # The peer selects among one-hot columns, about three to an attribute.
     searches = [
         GridSearchCV(
             model,
@@ -234,7 +234,8 @@ def run() -> None:
     with warnings.catch_warnings(action="ignore"):
         show("Training a network", networks(), 3)
         print(
-            f"\n100-256-256-1 reaches {share_of_matrix_rate():.0%} of the float32 matrix-product rate."
+            f"\n100-256-256-1 reaches {share_of_matrix_rate():.0%} of the float32 "
+            "matrix-product rate."
         )
         show(
             "Other work",

@@ -43,7 +43,7 @@ class TableClassifier(ProgressMixin, ClassifierMixin, TableEstimator):
         return self.classes_[likeliest]
 
     def _type_columns(self, table: Table, labels: Labels) -> NDArray[np.bool_]:
-        """Judge each column on all rows, and mark the ones that parts must read as labels."""
+        """Judge each column on all rows, and mark those that are unordered."""
         declared = listed_positions(
             table, self.categorical_features, "categorical_features"
         )

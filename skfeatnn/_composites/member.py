@@ -29,7 +29,7 @@ _CHUNK_CELLS = 2**23
 _ON = 255
 # How far an input swings from off to on. Constructed features were fitted to the
 # labels already, so at full strength the network would trust them too much.
-_QUANTITY_SWING, _LEVEL_SWING, _FEATURE_SWING = 3.0, 2.0, 1.0
+_BIT_SWING, _FEATURE_SWING = 2.0, 1.0
 # The L2 penalty, against the sum of the rows' losses.
 _PRIOR = 0.5
 
@@ -152,11 +152,8 @@ class _Rows(NamedTuple):
 
 
 def _train(member: Member, training: _Rows, validation: _Rows, seed: int) -> None:
-    swings = [
-        _QUANTITY_SWING if bit.column.is_quantity else _LEVEL_SWING
-        for bit in member.bits
-    ]
-    swings += [_FEATURE_SWING if swings else _LEVEL_SWING] * len(member.formulas)
+    swings = [_BIT_SWING] * len(member.bits)
+    swings += [_FEATURE_SWING if swings else _BIT_SWING] * len(member.formulas)
     batch_size = automatic_batch_size(len(training.y))
     member.network.set_params(
         scale_inputs=_ON / np.array(swings),

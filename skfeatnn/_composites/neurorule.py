@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._algorithms.fringe.pool import columns_of
 from skfeatnn._algorithms.rules import rule_list
 from skfeatnn._algorithms.rules.extraction import describe_rules, mimic, settle
+from skfeatnn._algorithms.rules.probes import probe_rows
 from skfeatnn._composites.base import TableClassifier, deal_folds
 from skfeatnn._composites.member import Member, fit_member
 from skfeatnn._estimators import checks
@@ -21,13 +22,11 @@ from skfeatnn._estimators.constructor import FringeFeatureConstructor
 from skfeatnn._estimators.encoder import ThermometerEncoder
 from skfeatnn._estimators.progress import with_callbacks
 from skfeatnn._vocabulary.columns import TypedTable
-from skfeatnn._vocabulary.labels import Labels, apply_class_weight
+from skfeatnn._vocabulary.labels import Labels, apply_class_weight, held_out_rows
 from skfeatnn._vocabulary.table import Table
 
-_SEARCH_ROWS = 50_000
-# A small table is topped up to this many probes, with blends that take this share of
-# their cells from a second row.
-_PROBES, _SWAP = 8000, 0.3
+# Pruning retrains many times, and a few rules gain nothing from more rows than this.
+_MAX_NETWORK_ROWS = 200_000
 
 
 class NeuroRuleClassifier(TableClassifier):
@@ -121,17 +120,19 @@ class NeuroRuleClassifier(TableClassifier):
             FringeFeatureConstructor(keep="all"),
             BackpropClassifier(hidden_layer_sizes=16, prune=True),
         )
-        is_held_out = deal_folds(labels, 6, rng) == 0
-        seed = int(rng.integers(2**31))
         with self._progress("stage", 2, X, y) as progress:
+            rows = np.arange(table.n_rows)
+            if table.n_rows > _MAX_NETWORK_ROWS:
+                spare = 1 - _MAX_NETWORK_ROWS / table.n_rows
+                rows = rows[~held_out_rows(labels.y, spare, rng)]
             member = fit_member(
                 template,
-                table,
-                labels,
-                weighted.weights,
-                is_held_out,
+                table.take_rows(rows),
+                labels.take(rows),
+                weighted.weights[rows],
+                deal_folds(labels.take(rows), 6, rng) == 0,
                 categorical,
-                seed,
+                int(rng.integers(2**31)),
             )
             self.network_, self.network_input_names_ = (
                 member.network,
@@ -159,7 +160,7 @@ class NeuroRuleClassifier(TableClassifier):
         columns = {condition.column for condition in conditions}
         values = TypedTable(table, columns)
         outputs = member.predict_proba(table)
-        probes, probe_weights = _probes(table, labels.weights, rng)
+        probes, probe_weights = probe_rows(table, labels.weights, rng)
         search = mimic(
             conditions,
             features,
@@ -254,17 +255,3 @@ class NeuroRuleClassifier(TableClassifier):
         """
         check_is_fitted(self)
         return rule_list.as_sql(self.rules_, self.default_rule_)
-
-
-def _probes(
-    table: Table, weights: NDArray[np.float64], rng: np.random.Generator
-) -> tuple[Table, NDArray[np.float64]]:
-    """Return rows to question the network on: the real ones, and blends of them."""
-    real = np.sort(rng.permutation(table.n_rows)[:_SEARCH_ROWS])
-    n_blends = min(_PROBES, 10 * table.n_rows) - table.n_rows
-    if n_blends <= 0:
-        return table.take_rows(real), weights[real]
-    bases, donors = rng.choice(table.n_rows, (2, n_blends), p=weights / weights.sum())
-    is_donated = rng.random((len(real) + n_blends, table.n_columns), np.float32) < _SWAP
-    probes = table.blend(np.append(real, bases), np.append(real, donors), is_donated)
-    return probes, np.append(weights, np.full(n_blends, weights.mean()))

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -21,10 +19,10 @@ from skfeatnn._algorithms.jit import single_threaded_blas
 from skfeatnn._algorithms.network import inputs, model, training
 from skfeatnn._algorithms.network.backprop import IS_LIVE
 from skfeatnn._algorithms.network.inputs import Rows, Scaling
-from skfeatnn._algorithms.network.layers import ACTIVATIONS
 from skfeatnn._algorithms.network.model import Network
 from skfeatnn._algorithms.network.pruning import train_and_prune
 from skfeatnn._estimators import checks
+from skfeatnn._estimators import network_setup as setup
 from skfeatnn._estimators.base import all_or_nothing
 from skfeatnn._estimators.numeric import read_numbers
 from skfeatnn._estimators.progress import ProgressMixin, with_callbacks
@@ -32,7 +30,6 @@ from skfeatnn._vocabulary.labels import (
     Labels,
     apply_class_weight,
     class_factors,
-    held_out_rows,
     label_array,
     read_labels,
     read_weights,
@@ -139,6 +136,7 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
     intercepts_: list[NDArray[np.float64]]
     loss_curve_: list[float]
     validation_loss_curve_: list[float]
+    inputs_used_: NDArray[np.bool_]
     n_links_: int
     n_iter_: int
     _units_: tuple[str, str]
@@ -222,7 +220,7 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         self
             The fitted estimator.
         """
-        self._check_parameters()
+        setup.check_parameters(self)
         rng = checks.make_generator(self.random_state)
         is_warm = self.warm_start and hasattr(self, "coefs_")
         numbers, labels = self._read(X, y, sample_weight, None, reset=not is_warm)
@@ -233,10 +231,10 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
             )
         self.classes_ = labels.classes
         weighted = apply_class_weight(labels, self.class_weight)
-        scaling = self._scaling(inputs.summarise(numbers, labels.weights))
-        network = self._new_network(rng)
+        scaling = setup.input_scaling(self, inputs.summarise(numbers, labels.weights))
+        network = setup.new_network(self, rng)
         if is_warm:
-            self._load_weights(network, scaling)
+            setup.load_weights(self, network, scaling)
         elif self.fit_intercept and self.init_range is None:
             network.start_at_class_shares(weighted.class_totals)
 
@@ -245,15 +243,15 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         if X_val is not None or y_val is not None or sample_weight_val is not None:
             given = self._read_validation(X_val, y_val, sample_weight_val, labels)
             held_out = Rows(*given, scaling, dtype)
-        elif (is_held := self._rows_to_hold_out(weighted, rng)).any():
+        elif (is_held := setup.rows_to_hold_out(self, weighted, rng)).any():
             kept = np.flatnonzero(~is_held)
             held = np.flatnonzero(is_held)
             held_out = Rows(numbers, *weighted[1:], scaling, dtype, held)
         rows = Rows(numbers, *weighted[1:], scaling, dtype, kept)
 
-        vars(self).pop("_stream_", None)
-        schedule = self._schedule(rows.n_rows)
-        lacks_rows = held_out is None and self._stops_early_by_default()
+        self.__dict__.pop("_stream_", None)
+        schedule = setup.make_schedule(self, rows.n_rows)
+        lacks_rows = held_out is None and setup.stops_early_by_default(self)
         if lacks_rows and self.alpha == "auto" and self.loss == "log_loss":
             schedule = training.with_small_data_penalty(schedule, rows)
         if not self._train(network, scaling, rows, held_out, schedule, rng, (X, y)):
@@ -295,17 +293,17 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         self
             The fitted estimator.
         """
-        self._check_parameters()
+        setup.check_parameters(self)
         is_first = not hasattr(self, "coefs_")
         self._set_stream_classes(classes, is_first)
         numbers, labels = self._read(X, y, sample_weight, self.classes_, reset=is_first)
         stream: dict[str, Any] = getattr(self, "_stream_", {})
         rng = checks.make_generator(stream.get("seed", self.random_state))
         summary = inputs.summarise(numbers, labels.weights, stream.get("summary"))
-        scaling = self._scaling(summary)
-        network = self._new_network(rng)
+        scaling = setup.input_scaling(self, summary)
+        network = setup.new_network(self, rng)
         if not is_first:
-            self._load_weights(network, scaling)
+            setup.load_weights(self, network, scaling)
         elif self.fit_intercept and self.init_range is None:
             network.start_at_class_shares(labels.class_totals + 1)
         if stream:
@@ -316,7 +314,7 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         weights = labels.weights * self._class_factors(totals)[labels.y]
         rows = Rows(numbers, labels.y, weights, scaling, network.state.dtype)
         rows.weights *= rows.total_weight / labels.weights.sum()
-        schedule = replace(self._schedule(rows.n_rows), max_epochs=1)
+        schedule = replace(setup.make_schedule(self, rows.n_rows), max_epochs=1)
         self._train(network, scaling, rows, None, schedule, rng, (X, y))
         self._stream_ = {
             "state": network.state,
@@ -376,24 +374,6 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _check_parameters(self) -> None:
-        checks.check_option(self, "activation", ACTIVATIONS)
-        checks.check_option(self, "loss", ("log_loss", "squared_error"))
-        checks.check_option(self, "solver", ("adam", "sgd", "lbfgs"))
-        checks.check_option(self, "early_stopping", ("auto", True, False))
-        checks.check_option(self, "output_units", ("auto", "per_class"))
-        checks.check_flags(self, "prune", "fit_intercept", "warm_start")
-        checks.check_integer(self, "batch_size", 1, also=["auto"])
-        checks.check_integer(self, "max_iter", 1)
-        checks.check_integer(self, "n_iter_no_change", 1, also=["auto", math.inf])
-        checks.check_real(self, "alpha", 0, also=["auto"])
-        checks.check_real(self, "tol", 0)
-        checks.check_real(self, "momentum", 0, 1)
-        checks.check_real(self, "learning_rate_init", 0, closed="neither")
-        checks.check_real(self, "validation_fraction", 0, 1, closed="neither")
-        checks.check_real(self, "target_error", 0, 1, closed="neither", also=[None])
-        checks.check_real(self, "init_range", 0, closed="neither", also=[None])
-
     def _read(
         self, X: Any, y: Any, sample_weight: Any, classes: Any, *, reset: bool
     ) -> tuple[Any, Labels]:
@@ -428,91 +408,9 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         listed = read_labels(classes, np.ones(len(label_array(classes)))).classes
         if not is_first and not np.array_equal(listed, self.classes_):
             raise ValueError(
-                f"`classes={listed}` is not the same as on the last call, {self.classes_}."
+                f"`classes` is {listed}, but earlier calls had {self.classes_}."
             )
         self.classes_ = listed
-
-    def _scaling(self, summary: NDArray[np.float64]) -> Scaling:
-        given, n_inputs = self.scale_inputs, self.n_features_in_
-        if isinstance(given, bool | np.bool_):
-            if given:
-                return inputs.scaling_from(summary, self.fit_intercept)
-            return Scaling(np.zeros(n_inputs), np.ones(n_inputs))
-        divisors = np.asarray(given)
-        if divisors.shape != (n_inputs,) or not np.all(
-            np.isfinite(divisors) & (divisors > 0)
-        ):
-            raise ValueError(
-                f"`scale_inputs` must be a bool or {n_inputs} positive numbers, not {given!r}."
-            )
-        offset, factor = inputs.scaling_from(summary, self.fit_intercept)
-        return Scaling(offset, (factor > 0) / divisors)
-
-    def _new_network(self, rng: np.random.Generator) -> Network:
-        given: Any = self.hidden_layer_sizes
-        hidden = list(given) if np.iterable(given) else [given]
-        if not all(isinstance(n, Integral) and int(n) > 0 for n in hidden):
-            raise ValueError(
-                f"`hidden_layer_sizes` must be positive integers, not {given!r}."
-            )
-        is_single = len(self.classes_) == 2 and self.output_units == "auto"
-        sizes = [self.n_features_in_, *hidden, 1 if is_single else len(self.classes_)]
-        dtype = np.float64 if self.solver == "lbfgs" else np.float32
-        state = model.initial_state(
-            sizes, self.fit_intercept, self.init_range, dtype, rng
-        )
-        is_squared = self.loss == "squared_error"
-        return Network(
-            np.array(sizes, dtype=np.intp), self.activation, is_squared, state
-        )
-
-    def _load_weights(self, network: Network, scaling: Scaling) -> None:
-        if [c.shape for c in self.coefs_] != [w.shape for w in network.links()]:
-            raise ValueError(
-                "`hidden_layer_sizes` and `output_units` cannot change while training "
-                "goes on from fitted weights."
-            )
-        network.load_raw_weights(self.coefs_, self.intercepts_, scaling)
-        if self.n_links_ < network.n_links:
-            for mask, coef in zip(network.links(IS_LIVE), self.coefs_, strict=True):
-                mask[...] = coef != 0
-
-    def _stops_early_by_default(self) -> bool:
-        is_descent = self.solver != "lbfgs"
-        return self.early_stopping == "auto" and is_descent and not self.target_error
-
-    def _rows_to_hold_out(
-        self, labels: Labels, rng: np.random.Generator
-    ) -> NDArray[np.bool_]:
-        counts = np.bincount(labels.y)
-        can_spare = counts.sum() >= 200 and counts.sum() - counts.max() >= 10
-        is_asked = self.early_stopping != "auto" and self.early_stopping
-        if not (is_asked or (can_spare and self._stops_early_by_default())):
-            return np.zeros(len(labels.y), dtype=bool)
-        return held_out_rows(labels.y, self.validation_fraction, rng)
-
-    def _schedule(self, n_rows: int) -> training.Schedule:
-        batch_size: Any = self.batch_size
-        if batch_size == "auto":
-            batch_size = training.automatic_batch_size(n_rows)
-        patience: Any = self.n_iter_no_change
-        if patience == "auto" and self.target_error:
-            patience = math.inf
-        elif patience == "auto" and self.solver == "lbfgs":
-            patience = 10
-        elif patience == "auto":
-            patience = training.automatic_patience(n_rows, batch_size)
-        return training.Schedule(
-            solver=self.solver,
-            batch_size=batch_size,
-            rate=self.learning_rate_init,
-            momentum=self.momentum,
-            alpha=1e-4 if self.alpha == "auto" else float(self.alpha),
-            max_epochs=self.max_iter,
-            patience=patience,
-            tol=self.tol,
-            target_error=self.target_error,
-        )
 
     def _train(
         self,
@@ -540,7 +438,7 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
             history = train(
                 network, rows, held_out, schedule, rng, lambda: progress.step(weights)
             )
-            vars(self).update(weights())
+            self.__dict__.update(weights())
         self.loss_curve_ = getattr(self, "loss_curve_", []) + history.losses
         self.validation_loss_curve_ = (
             getattr(self, "validation_loss_curve_", []) + history.validation_losses
@@ -548,5 +446,5 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         self.n_iter_ = len(self.loss_curve_)
         self.n_connection_updates_ = self.n_iter_ * int(network.sizes.sum())
         self.n_links_ = int(np.count_nonzero(network.state[IS_LIVE, : network.n_links]))
-        self.inputs_used_ = self.coefs_[0].any(axis=1)
+        self.inputs_used_ = np.count_nonzero(self.coefs_[0], axis=1) > 0
         return history.has_converged

@@ -226,7 +226,7 @@ class ThermometerEncoder(TransformerMixin, TableEstimator):
         """Turn bits back into a table that would be coded the same.
 
         A bin gives its training median, a ramp gives the value itself, and the
-        pooled bit gives the commonest pooled level.
+        pooled bit gives "(other)", or the commonest pooled level if it is not text.
 
         Parameters
         ----------

@@ -38,7 +38,7 @@ def read_barriers(table: Table, never_combine: Any) -> Barriers:
 
 
 def read_features(table: Table, columns: Sequence[Column], given: Any) -> list[Formula]:
-    """Read lists of (column, test, value). One that names an absent column is skipped."""
+    """Read lists of (column, test, value), skipping any with an absent column."""
     if given is None:
         return []
     if not settings.is_list(given) or not all(map(_is_conjunction, given)):
@@ -79,7 +79,7 @@ def _condition(column: Column, test: Any, value: Any) -> Condition:
         )
     if column.kind == "unordered" or len(numbers) != 1 or not np.isfinite(numbers[0]):
         raise ValueError(
-            f"`initial_features` tests {column.name!r} {test} {value!r}, which needs an "
-            "ordered column and one finite value."
+            f"`initial_features` tests {column.name!r} {test} {value!r}, which needs "
+            "an ordered column and one finite value."
         )
     return condition_on(column, test, numbers)

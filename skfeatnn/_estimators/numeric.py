@@ -52,7 +52,7 @@ def _refuse_non_numbers(table: Table) -> None:
     for position, name in enumerate(table.names):
         try:
             raw = table.column(position)
-            content = "categories" if raw.is_declared else raw.content
+            content = "categorical" if raw.is_declared else raw.content
         except ValueError as error:
             raise UnreadableColumnError(
                 f"{error} Every argument must be neither a string nor nested, but a "

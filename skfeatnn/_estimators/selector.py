@@ -81,6 +81,8 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
     ['checking_status', 'duration']
     """
 
+    scores_: NDArray[np.float64]
+
     def __init__(
         self,
         *,

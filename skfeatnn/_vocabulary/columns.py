@@ -49,7 +49,7 @@ class Column:
     """How to read one column as floats: quantities, or indices into `levels`.
 
     NaN means missing. `median` stands in for a gap where training had none, and
-    `pooled` holds the commonest of the levels that were pooled, if any were.
+    `pooled` holds a value to stand for the pooled levels, if any were pooled.
     """
 
     name: str
@@ -204,11 +204,12 @@ def _frequent_levels(
         # Among this many levels, one seen once is an identifier.
         is_kept &= counts > min(1.0, 1.5 * weights.mean())
         is_kept[by_count[max_levels - 1 :]] = False
-    commonest_rare = by_count[~is_kept[by_count]][:1]
-    return (
-        tuple(_plain(distinct[code]) for code in by_name[is_kept]),
-        tuple(_plain(distinct[code]) for code in by_name[commonest_rare]),
+    # Text gets a made-up stand-in, so that no identifier is stored.
+    stand_in = tuple(
+        "(other)" if raw.content == "text" else _plain(distinct[code])
+        for code in by_name[by_count[~is_kept[by_count]][:1]]
     )
+    return tuple(_plain(distinct[code]) for code in by_name[is_kept]), stand_in
 
 
 def _refuse_ambiguous_text(raw: RawColumn, is_declared: bool) -> None:

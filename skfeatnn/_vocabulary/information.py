@@ -27,7 +27,7 @@ def xlog2x(counts: Any) -> Any:
     return counts * np.log2(np.maximum(counts, 1e-300))
 
 
-def entropy_of(counts: NDArray[np.float64]) -> float:
+def entropy_of(counts: NDArray[Any]) -> float:
     # Sorting makes the rounding, and so any tie, independent of the cells' order.
     shares = np.sort(counts, axis=None)
     return float(0.0 - xlog2x(shares / shares.sum()).sum())

@@ -16,6 +16,9 @@ from skfeatnn._vocabulary.columns import Column
 from skfeatnn._vocabulary.cuts import MAX_BINS
 from skfeatnn._vocabulary.table import Table
 
+# Passing over a slip in one of these would break a promise about a column.
+_GUARANTEES = ("exclude", "never_combine", "always_keep")
+
 
 def is_list(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
@@ -25,11 +28,11 @@ def locate(table: Table, keys: Iterable[Any], setting: str) -> dict[Any, int]:
     """Map each name or position that the table has to its position.
 
     An earlier step may have dropped a column, so an absent name is no error. One
-    that looks like a slip for a present name gets a warning.
+    that looks like a slip for a present name gets a warning, or an error.
     """
     keys = list(keys)
     position_of = {name: position for position, name in enumerate(table.names)}
-    found = {}
+    found: dict[Any, int] = {}
     for key in keys:
         if isinstance(key, Integral) and not isinstance(key, bool):
             if not 0 <= int(key) < table.n_columns:
@@ -48,11 +51,12 @@ def locate(table: Table, keys: Iterable[Any], setting: str) -> dict[Any, int]:
                 "frame, or use positions."
             )
         elif twin := _likely_meant(key, [n for n in table.names if n not in keys]):
-            warnings.warn(
-                f"`{setting}` names {key!r}, which X lacks, so it is passed over. Did "
-                f"you mean {twin!r}?",
-                stacklevel=2,
+            message = (
+                f"`{setting}` names {key!r}, which X lacks. Did you mean {twin!r}?"
             )
+            if setting in _GUARANTEES:
+                raise ValueError(message)
+            warnings.warn(message, stacklevel=2)
     return found
 
 

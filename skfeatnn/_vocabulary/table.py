@@ -24,7 +24,7 @@ class Table:
         self.is_frame = isinstance(self._data, nw.DataFrame)
         self.is_sparse = sparse.issparse(self._data)
         self._opened: dict[int, RawColumn] = {}
-        self._labels = self._data.columns if self.is_frame else [None]
+        self._labels: list[Any] = self._data.columns if self.is_frame else [None]
         self.has_names = all(isinstance(label, str) for label in self._labels)
         if names is not None:
             self.names = list(names)
@@ -155,11 +155,12 @@ def _read_series(name: str, series: nw.Series[Any]) -> RawColumn:
 
 
 def _to_numpy(series: nw.Series[Any]) -> NDArray[Any]:
-    if series.dtype.is_integer() and series.null_count():
-        # Floats would merge integer codes above 2**53.
-        known = series.drop_nulls()
-        if len(known) and max(known.max(), -known.min()) > 2**53:
-            return np.array(series.to_list(), dtype=object)
+    # NumPy has no 128-bit integers, and floats would merge codes above 2**53.
+    is_wide = series.dtype in (nw.Int128, nw.UInt128)
+    if series.dtype.is_integer() and 0 < series.null_count() < len(series):
+        is_wide |= max(series.max(), -series.min()) > 2**53
+    if is_wide:
+        return np.array(series.to_list(), dtype=object)
     return series.to_numpy()
 
 

@@ -116,7 +116,8 @@ def paper_pipeline(
     >>> from skfeatnn.datasets import load_german_credit
     >>> from skfeatnn.studies.german_credit import PAPER_ATTRIBUTES, paper_pipeline
     >>> X, y = load_german_credit(return_X_y=True)
-    >>> paper_pipeline(3, selects=False)[:-1].fit_transform(X[PAPER_ATTRIBUTES], y).shape
+    >>> coding = paper_pipeline(3, selects=False)[:-1]
+    >>> coding.fit_transform(X[PAPER_ATTRIBUTES], y).shape
     (1000, 25)
     """
     X = load_german_credit().data
@@ -189,8 +190,8 @@ def run_credit_study(
     rng = np.random.default_rng(random_state)
     runs = pd.DataFrame(
         {"split": index} | run
-        for index, split in enumerate(splits)
-        for run in _networks_on_split(X, y, *split, n_networks, rng)
+        for index, (train, test) in enumerate(splits)
+        for run in _networks_on_split(X, y, train, test, n_networks, rng)
     )
     by_split = runs.groupby(["attributes", "hidden", "split"], sort=False).mean()
     accuracy = by_split.groupby(["attributes", "hidden"], sort=False).mean()
@@ -284,7 +285,7 @@ def _comparison(X: Any, y: Any, splits: list[Any]) -> pd.DataFrame:
 
 
 def _interval(by_split: pd.Series) -> tuple[float, float, float]:
-    """Return a mean and its 95% interval, widened as the splits overlap (Nadeau and Bengio)."""
+    """Return a mean and Nadeau and Bengio's 95% interval for overlapping splits."""
     error = by_split.std() * np.sqrt(1 / len(by_split) + _N_TEST / _N_TRAIN)
     reach = stats.t.ppf(0.975, len(by_split) - 1) * error
     return by_split.mean(), by_split.mean() - reach, by_split.mean() + reach

@@ -116,5 +116,5 @@ def test_chunks_change_nothing(loans, monkeypatch):
 def test_a_fitted_model_holds_no_training_rows(loans):
     X, y = loans
     stored = pickle.dumps(FeatNNClassifier(n_members=1, random_state=0).fit(X, y))
-    assert stored.count(b"L00") <= 2
+    assert b"L00" not in stored
     assert len(stored) < 60_000

@@ -151,6 +151,15 @@ def test_sql_agrees_for_any_labels(labels):
     assert run_sql(model, X) == model.predict(X).tolist()
 
 
+def test_a_large_table_is_sampled_but_measured_whole(monkeypatch):
+    monkeypatch.setattr("skfeatnn._composites.neurorule._MAX_NETWORK_ROWS", 300)
+    monkeypatch.setattr("skfeatnn._algorithms.rules.probes._MAX_REAL_ROWS", 500)
+    X = np.random.default_rng(0).integers(2, size=(9000, 4))
+    y = X[:, 0] & X[:, 1]
+    (rule,) = fit(X, y).rules_
+    assert (str(rule), rule.support) == ("if x0 and x1 then 1", y.mean())
+
+
 def test_nothing_to_learn_gives_only_the_default():
     X = pd.DataFrame({"x": [1] * 90})
     model = fit(X, ["a", "a", "b"] * 30)

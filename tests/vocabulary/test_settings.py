@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skfeatnn import ThermometerEncoder
+from skfeatnn import FringeFeatureConstructor, InfoGainSelector, ThermometerEncoder
 
 X = pd.DataFrame({"duration": [1, 9], "pay_1": [1, 9], "town": ["a", "b"]})
 
@@ -45,6 +45,19 @@ def test_a_misspelling_is_pointed_out(slip):
 def test_bad_settings_name_the_cause(settings, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ThermometerEncoder(**settings).fit(X)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        FringeFeatureConstructor(exclude=["Town"]),
+        FringeFeatureConstructor(never_combine=[("Town", "duration")]),
+        InfoGainSelector(always_keep=["Town"]),
+    ],
+)
+def test_a_misspelled_guarantee_is_an_error(estimator):
+    with pytest.raises(ValueError, match="Did you mean 'town'"):
+        estimator.fit(X, [0, 1])
 
 
 def test_names_need_a_frame():

@@ -1,4 +1,4 @@
-"""The same table gives the same result in any container, or an error names the column."""
+"""A table gives one result in any container, or an error that names the column."""
 
 import datetime as dt
 from decimal import Decimal
@@ -136,6 +136,12 @@ def test_times_are_quantities(values, name):
         encoder = ThermometerEncoder().fit(X)
         assert encoder.get_feature_names_out().tolist() == [name]
         assert encoder.transform(X).tolist() == [[0], [1]]
+
+
+@pytest.mark.parametrize("dtype", [pl.UInt8, pl.Int128, pl.Decimal(5, 2)])
+def test_polars_numbers(dtype):
+    X = pl.DataFrame({"x": [1, 5, None]}).cast(dtype)
+    assert ThermometerEncoder().fit_transform(X).tolist() == [[0, 0], [1, 0], [0, 1]]
 
 
 def test_periods_and_intervals():

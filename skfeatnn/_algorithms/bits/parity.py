@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
 from math import comb
 
 import numpy as np
@@ -11,35 +12,40 @@ from skfeatnn._algorithms.bits.counting import popcount
 from skfeatnn._algorithms.bits.packing import Bits, Words
 from skfeatnn._algorithms.jit import kernel
 
-_WORDS_PER_CLASS = 16
+_ROWS_PER_CLASS = 1024
 
 
 def strongest_parities(
     bits: Bits, rows: Words, features: list[int], max_size: int, budget: int
 ) -> list[list[int]]:
-    """For each size from 2, return the subset whose parity best tells the classes apart.
+    """Return the subset of each size whose parity best tells the classes apart.
 
-    Sizes stop before their subsets outnumber `budget`. A sample of the rows is used.
+    Sizes run from 2 until their subsets outnumber `budget`. Rows are sampled.
     """
-    fullest_first = np.argsort(
-        -(np.bitwise_count(rows) * bits.word_weight), kind="stable"
-    )
-    of_class = [
-        fullest_first[bits.word_class[fullest_first] == label][:_WORDS_PER_CLASS]
-        for label in (0, 1)
-    ]
-    words = np.concatenate(of_class)
-    sample = np.ascontiguousarray(bits.matrix[np.ix_(words, features)].T & rows[words])
-    n_rows = np.array([np.bitwise_count(rows[part]).sum() for part in of_class], float)
+    sizes = range(2, min(max_size, len(features)) + 1)
+    spent = accumulate(comb(len(features), size) for size in sizes)
+    sizes = sizes[: sum(total <= budget for total in spent)]
+    slots = np.flatnonzero(np.unpackbits(rows.view(np.uint8), bitorder="little"))
+    of_class = [slots[bits.word_class[slots // 64] == label] for label in (0, 1)]
+    if not sizes or not all(map(len, of_class)):
+        return []
+    of_class = [part[:: -(-len(part) // _ROWS_PER_CLASS)] for part in of_class]
+    packed = [_repack(bits.matrix, part, features) for part in of_class]
+    sample, n_rows = np.hstack(packed), np.array([len(p) for p in of_class], float)
     subsets = []
-    for size in range(2, min(max_size, len(features)) + 1):
-        budget -= comb(len(features), size)
-        if budget < 0 or not n_rows.all():
-            break
+    for size in sizes:
         best = np.arange(size)
-        _search(sample, len(of_class[0]), n_rows, best)
+        _search(sample, packed[0].shape[1], n_rows, best)
         subsets.append([features[index] for index in best])
     return subsets
+
+
+def _repack(matrix: Words, slots: NDArray[np.intp], features: list[int]) -> Words:
+    """Return some rows without the gaps between them, shape (n_features, n_words)."""
+    words = matrix[slots[:, None] // 64, features].T
+    is_on = np.zeros((len(features), -(-len(slots) // 64) * 64), dtype=bool)
+    is_on[:, : len(slots)] = words >> (slots % 64).astype(np.uint64) & np.uint64(1)
+    return np.packbits(is_on, axis=1).view(np.uint64)
 
 
 @kernel

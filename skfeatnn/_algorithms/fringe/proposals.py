@@ -1,4 +1,4 @@
-"""Where candidate terms come from: a tree's fringe first, then two kinds of lookahead."""
+"""Where candidate terms come from: a tree's fringe first, then lookahead."""
 
 from __future__ import annotations
 

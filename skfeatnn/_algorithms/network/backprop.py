@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -118,7 +118,9 @@ def _forward(
     activation: int,
 ) -> int:
     """Fill `units` layer by layer. Return where the last layer's sums start."""
-    at, link, bias = np.intp(0), np.intp(0), n_links
+    # A literal 0 would make Numba compile each helper a second time.
+    at: Any = np.intp(0)
+    link, bias = at, n_links
     for layer in range(len(sizes) - 1):
         n_in, n_out = sizes[layer], sizes[layer + 1]
         inputs = _matrix(units, at, n_rows, n_in)

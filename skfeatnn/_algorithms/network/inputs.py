@@ -92,7 +92,7 @@ def scaling_from(summary: Floats, centre: bool) -> Scaling:
         spread = np.maximum(np.sqrt(variance + mean**2), np.maximum(high, -low) / 4)
         return Scaling(np.zeros_like(mean), _reciprocal(spread))
     # The variance reaches this bound when every value is at one end or the other.
-    is_bit_like = variance > 0.5 * (high - mean) * (mean - low)
+    is_bit_like = variance >= 0.5 * (high - mean) * (mean - low)
     spread = np.where(is_bit_like, (high - low) / 2, np.sqrt(variance))
     is_constant = high - low <= 1e-15 * np.abs(mean)
     return Scaling(mean, _reciprocal(np.where(is_constant, 0, spread)))
@@ -147,7 +147,8 @@ class Rows:
         if sparse.issparse(X):
             X, rows = _dense(X[rows]), np.arange(len(rows))
         scaled = np.empty((len(rows), X.shape[1]), dtype=self._dtype)
-        _gather_scaled(X, rows, *(np.array(part) for part in self._scaling), scaled)
+        offset, factor = map(np.array, self._scaling)
+        _gather_scaled(X, rows, offset, factor, scaled)
         return scaled
 
 

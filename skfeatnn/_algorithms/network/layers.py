@@ -37,9 +37,7 @@ def _suits_blas(n_rows: int, n_out: int) -> bool:
 def weighted_sums(inputs: Floats, weights: Floats, biases: Floats, out: Floats) -> None:
     (n_rows, n_in), n_out = inputs.shape, len(biases)
     if not _suits_blas(n_rows, n_out):
-        multiply(
-            inputs, weights, biases, out, Shape(n_rows, n_in, n_out, n_in, np.intp(1))
-        )
+        multiply(inputs, weights, biases, out, Shape(n_rows, n_in, n_out, n_in, 1))
         return
     np.dot(inputs, weights, out)
     for row in range(n_rows):
@@ -57,7 +55,7 @@ def link_gradients(
     if _suits_blas(n_rows, n_out):
         np.dot(inputs.T, deltas, of_weights)
     else:
-        transposed = Shape(n_in, n_rows, n_out, np.intp(1), n_in)
+        transposed = Shape(n_in, n_rows, n_out, 1, n_in)
         multiply(inputs, deltas, of_biases, of_weights, transposed)
     for row in range(n_rows):
         for unit in range(n_out):

@@ -93,7 +93,7 @@ class Network:
         return self.run(rows, np.arange(rows.n_rows), self.step(EVALUATE, 256))
 
     def start_at_class_shares(self, totals: NDArray[np.float64]) -> None:
-        """Set the output biases, so that hidden units need not learn a rare class's rate."""
+        """Set the output biases, so that hidden units need not learn the base rates."""
         logits = np.log(totals)
         if self.is_squared or self.sizes[-1] == 1:
             logits -= np.log(totals.sum() - totals + 1e-12 * totals.sum())

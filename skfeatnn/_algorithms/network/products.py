@@ -41,7 +41,7 @@ class Shape(NamedTuple):
 def multiply(a: Floats, b: Floats, first: Floats, out: Floats, shape: Shape) -> None:
     """Set each row of `out` to `first` plus that row of `a` times `b`."""
     lanes = _VECTOR_BYTES // a.itemsize
-    column = np.intp(0)
+    column: Any = np.intp(0)
     while column < shape.n:
         width = (
             2 * lanes if column + 2 * lanes <= shape.n else min(lanes, shape.n - column)
@@ -163,7 +163,8 @@ class _Vectors:
             )
 
     def _call(self, verb: str, result: Any, arguments: list[Any]) -> Any:
-        name = f"llvm.masked.{verb}.v{self.vector.count}{self.vector.element.intrinsic_name}.p0"
+        lanes, scalar = self.vector.count, self.vector.element.intrinsic_name
+        name = f"llvm.masked.{verb}.v{lanes}{scalar}.p0"
         signature = ir.FunctionType(result, [argument.type for argument in arguments])
         function = cgutils.get_or_insert_function(self.builder.module, signature, name)
         return self.builder.call(function, arguments)

@@ -83,8 +83,8 @@ def _level_sets(
         for output in outputs[is_level].T[:_MAX_LEANING_CLASSES]:
             lean = np.bincount(codes, output - output.mean(), n_levels)
             # Rare levels shrink towards the middle, and stay out of the sets.
-            lean /= np.bincount(codes, None, n_levels) + 0.01 * len(codes) + 1e-9
-            ranked = np.argsort(-lean, kind="stable")
+            sizes = np.bincount(codes, None, n_levels) + 0.01 * len(codes) + 1e-9
+            ranked = np.argsort(-lean / sizes, kind="stable")
             for size in range(2, min(n_levels // 2, _MAX_SET) + 1):
                 yield condition_on(column, "in", sorted(ranked[:size]))
 

@@ -56,8 +56,8 @@ class RuleSearch:
         commonest_first = np.argsort(-self.bits.class_totals(self.rows), kind="stable")
         found = []
         for default in commonest_first[:_MAX_DEFAULTS].tolist():
-            starts = self._seeded(default), self._covering(default), []
-            for start in dict.fromkeys(map(tuple, starts)):
+            starts = self._seeded(default), self._covering(default)
+            for start in dict.fromkeys([*map(tuple, starts), ()]):
                 found.append((self._fill(list(start), default), default))
         found.sort(key=lambda candidate: -self.value(*candidate))
         polished = [
@@ -96,7 +96,7 @@ class RuleSearch:
         return self._trim(clauses[: 2 * self.max_rules], default)
 
     def _covering(self, default: int) -> list[Clause]:
-        """Start from pure rules. Plain greed prefers broad ones that need exceptions."""
+        """Start from pure rules, as plain greed prefers broad ones with exceptions."""
         clauses: list[Clause] = []
         while len(clauses) < self.max_rules:
             longer = self._insert(clauses, default, [len(clauses)], _CAUTION)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +50,7 @@ def _share_beyond_chance(
     return float(1 - critical / statistic)
 
 
-def excess_gain(tables: NDArray[np.float64], level: float) -> float:
+def excess_gain(tables: NDArray[Any], level: float) -> float:
     """Return the gain within strata, in bits, less the share that chance explains.
 
     It is positive when the bins are significant at `level`. It is minus infinity when
