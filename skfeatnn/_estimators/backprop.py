@@ -231,7 +231,7 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
             )
         self.classes_ = labels.classes
         weighted = apply_class_weight(labels, self.class_weight)
-        scaling = setup.input_scaling(self, inputs.summarise(numbers, labels.weights))
+        scaling = setup.input_scaling(self, inputs.summarise(numbers, weighted.weights))
         network = setup.new_network(self, rng)
         if is_warm:
             setup.load_weights(self, network, scaling)

@@ -152,7 +152,7 @@ def test_class_weight_is_sample_weight(data):
     X, y, *_ = data
     expected = network().fit(X, y, np.where(y, 5, 1)).predict_proba(X)
     weighted = network(class_weight={1: 5}).fit(X, y).predict_proba(X)
-    assert np.abs(weighted - expected).mean() < 0.02
+    assert_allclose(weighted, expected, atol=1e-4)
     assert (
         weighted[:, 1].mean() > network().fit(X, y).predict_proba(X)[:, 1].mean() + 0.03
     )
