@@ -62,7 +62,7 @@ class FeatNNClassifier(TableClassifier):
     members_ : list
         Each member's fitted `selector`, `encoder`, `constructor` and `network`, with
         the network's `input_names`. A part that the member does without is None.
-    feature_importances_ : ndarray of shape (n_features_in_,)
+    feature_importances_ : ndarray of shape (n_features,)
         Each column's share of the rise in held-out log loss when all the inputs that
         read it are shuffled.
     classes_ : ndarray of shape (n_classes,)

@@ -106,7 +106,7 @@ class BackpropClassifier(ProgressMixin, ClassifierMixin, BaseEstimator):
         Each layer's biases.
     n_links_ : int
         Links between units, without biases or pruned links.
-    inputs_used_ : ndarray of bool of shape (n_features_in_,)
+    inputs_used_ : ndarray of bool of shape (n_features,)
         The inputs that have a link with any weight.
     n_iter_ : int
         Epochs run, over all calls that trained these weights.

@@ -259,7 +259,7 @@ class FringeFeatureConstructor(ProgressMixin, TransformerMixin, TableEstimator):
 
         Returns
         -------
-        ndarray of float32 of shape (n_samples, len(features_))
+        ndarray of float32 of shape (n_samples, n_features_out)
             1 where a feature holds, and 0 elsewhere.
         """
         return self._evaluate(self._open_fitted(X), self.features_)
@@ -274,7 +274,7 @@ class FringeFeatureConstructor(ProgressMixin, TransformerMixin, TableEstimator):
 
         Yields
         ------
-        ndarray of float32 of shape (n_samples, len(generation.features))
+        ndarray of float32 of shape (n_samples, n_features_out)
             The matrix of each of `generations_`.
         """
         table = self._open_fitted(X)

@@ -56,14 +56,14 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
 
     Attributes
     ----------
-    scores_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_features,)
         What the columns were selected by. Under "auto" or `k`, this is the part of
         the criterion that chance cannot explain, and 0 if there is none.
     threshold_ : float
         The score that a column had to pass, or under `k` the lowest that was kept.
-    gains_ : ndarray of shape (n_features_in_,)
+    gains_ : ndarray of shape (n_features,)
         Textbook information gains, in bits.
-    gain_ratios_ : ndarray of shape (n_features_in_,)
+    gain_ratios_ : ndarray of shape (n_features,)
         Textbook gain ratios.
     cuts_ : dict of column to ndarray
         The cuts of each number or date, by name, or by position if X had no names.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -100,10 +100,8 @@ class _Search:
     ) -> None:
         self.pool = replace(pool, bits=pool.bits.one_against_rest(target))
         self.values, self.limits, self.is_negated = values, limits, is_negated
-        self.is_target, self.weights = (
-            (labels.y == target).astype(np.intp),
-            labels.weights,
-        )
+        self.is_target = (labels.y == target).astype(np.intp)
+        self.weights = labels.weights
         self.grammar = pool.grammar(limits.max_literals, limits.barriers)
         n_features = len(pool.formulas)
         self.price = math.log2(2 * n_features)
@@ -126,12 +124,8 @@ class _Search:
                 rival and length > rival.length and len(terms) > 2 * rival.n_terms + 4
             )
             is_last = len(stages) + 1 == self.limits.max_generations
-            if (
-                self.was_stopped
-                or is_beaten
-                or is_last
-                or not self._improve(rest, tree)
-            ):
+            is_over = self.was_stopped or is_beaten or is_last
+            if is_over or not self._improve(rest, tree):
                 return _Outcome([*stages, Stage(tested, ())], length, len(terms))
             built = [
                 f
@@ -175,12 +169,8 @@ class _Search:
 
     def _from_inside(self) -> set[Term]:
         """Look for purer terms inside the one that leaves the most unexplained."""
-        cover, bits, grammar, price = (
-            self.cover,
-            self.pool.bits,
-            self.grammar,
-            self.price,
-        )
+        cover, price = self.cover, self.price
+        bits, grammar = self.pool.bits, self.grammar
         outer = cover.least_explained()
         rows = cover.rest(outer) & cover.passing(outer)
         inner: set[Term] = set()
@@ -214,7 +204,7 @@ class _Search:
                     term = narrower
         cover.drop_unpaying()
 
-    def _sharpen(self, terms: Iterator[Term] | list[Term]) -> None:
+    def _sharpen(self, terms: Iterable[Term]) -> None:
         pool, cover = self.pool, self.cover
         added: dict[Formula, int] = {}
         replacements = {}

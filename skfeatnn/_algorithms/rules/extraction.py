@@ -104,7 +104,7 @@ def settle(
 
     @cache
     def holds(term: Term) -> NDArray[np.bool_]:
-        return pool.formula(term).evaluate(values)
+        return plainest(pool.formula(term)).evaluate(values)
 
     def decide(clauses: list[Clause], choices: Sequence[int]) -> NDArray[Any]:
         chosen = np.full(len(outputs), choices[-1], dtype=np.int16)
