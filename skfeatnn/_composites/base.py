@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from sklearn.base import ClassifierMixin
 
 from skfeatnn._estimators.base import TableEstimator
 from skfeatnn._estimators.progress import ProgressMixin
-from skfeatnn._vocabulary.columns import fit_column
+from skfeatnn._vocabulary.columns import bare_column, kind_of
 from skfeatnn._vocabulary.labels import Labels, stratified_folds
 from skfeatnn._vocabulary.settings import listed_positions
 from skfeatnn._vocabulary.table import Table
@@ -47,16 +46,14 @@ class TableClassifier(ProgressMixin, ClassifierMixin, TableEstimator):
         declared = listed_positions(
             table, self.categorical_features, "categorical_features"
         )
-        columns = (
-            fit_column(
-                table.column(position),
+        self._columns_ = tuple(
+            bare_column(
+                raw := table.column(position),
                 position,
-                labels.weights,
-                is_categorical=position in declared,
-            )[0]
+                kind_of(raw, position in declared),
+            )
             for position in range(table.n_columns)
         )
-        self._columns_ = tuple(replace(column, levels=()) for column in columns)
         self.classes_ = labels.classes
         return np.array([column.kind == "unordered" for column in self._columns_])
 

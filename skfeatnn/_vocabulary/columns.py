@@ -146,6 +146,24 @@ class TypedTable:
         return self._read(position)
 
 
+def kind_of(raw: RawColumn, is_categorical: bool = False) -> Kind:
+    """Decide how to read a column, or refuse it as ambiguous."""
+    is_declared, content = is_categorical or raw.is_declared, raw.content
+    if raw.order is not None:
+        return "ordered"
+    if content in ("text", "mixed"):
+        _refuse_ambiguous_text(raw, is_declared)
+        return "unordered"
+    return (
+        "unordered" if is_declared and content not in ("empty", "boolean") else content
+    )
+
+
+def bare_column(raw: RawColumn, position: int, kind: Kind) -> Column:
+    """Return a column that can check types, but that knows no levels yet."""
+    return Column(raw.name, position, kind, raw.content, zone=raw.zone)
+
+
 def fit_column(
     raw: RawColumn,
     position: int,
@@ -157,20 +175,13 @@ def fit_column(
     max_levels: int | None = None,
 ) -> tuple[Column, NDArray[np.float64]]:
     """Decide a column's kind and levels. Return it with its training values."""
-    order = raw.order if order is None else order
-    is_declared = is_categorical or raw.is_declared
-    content = raw.content
-    column = Column(raw.name, position, "empty", content, zone=raw.zone)
-    if order is not None:
-        column = replace(column, kind="ordered", levels=tuple(map(_plain, order)))
-    elif content in ("text", "mixed") or (
-        is_declared and content not in ("empty", "boolean")
-    ):
-        _refuse_ambiguous_text(raw, is_declared)
+    kind = kind_of(raw, is_categorical) if order is None else "ordered"
+    column = bare_column(raw, position, kind)
+    if kind == "ordered":
+        column = replace(column, levels=tuple(map(_plain, order or raw.order or ())))
+    elif kind == "unordered":
         levels, pooled = _frequent_levels(raw, weights, min_frequency, max_levels)
-        column = replace(column, kind="unordered", levels=levels, pooled=pooled)
-    else:
-        column = replace(column, kind=content)
+        column = replace(column, levels=levels, pooled=pooled)
     values = column.read(raw)
     return replace(column, has_gaps=bool(np.isnan(values).any())), values
 
@@ -213,8 +224,6 @@ def _frequent_levels(
 
 
 def _refuse_ambiguous_text(raw: RawColumn, is_declared: bool) -> None:
-    if raw.content not in ("text", "mixed"):
-        return
     texts = [str(_plain(value)) for value in raw.factorized[1]]
     if raw.content == "mixed" and len(set(texts)) < len(texts):
         twin = pd.Series(texts).value_counts().index[0]

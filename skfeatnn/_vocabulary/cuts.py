@@ -143,6 +143,15 @@ def mdl_cuts(
 
 
 def mdl_boundaries(counts: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Return the index of the first value in each bin but the lowest."""
+    if not counts.size:
+        return np.empty(0, dtype=np.intp)
+    # The best cut never falls inside a run of one class, so runs can be merged.
+    is_present = counts > 0
+    is_mixed = is_present.sum(axis=0, dtype=np.int16) > 1
+    differs = (is_present[:, 1:] != is_present[:, :-1]).any(axis=0)
+    runs = np.flatnonzero(np.append(True, differs | is_mixed[1:]))
+    counts = np.add.reduceat(counts, runs, axis=1)
     found: list[int] = []
     pending = [(0, counts.shape[1])]
     while pending and len(found) < MAX_BINS - 1:
@@ -154,17 +163,19 @@ def mdl_boundaries(counts: NDArray[np.float64]) -> NDArray[np.intp]:
         if _cut_pays(counts[:, start:middle].sum(1), counts[:, middle:stop].sum(1)):
             found.append(middle)
             pending += [(start, middle), (middle, stop)]
-    return np.array(sorted(found), dtype=np.intp)
+    return runs[sorted(found)]
 
 
 def best_boundary(counts: NDArray[np.float64]) -> tuple[int, float]:
     """Return how many values go below the best cut, and the labels' bits after it."""
     totals = counts.sum(axis=0)
-    below = np.cumsum(totals[:-1])
-    cost = xlog2x(below) + xlog2x(totals.sum() - below)
-    for class_counts in counts:
-        below = np.cumsum(class_counts[:-1])
-        cost -= xlog2x(below) + xlog2x(class_counts.sum() - below)
+    cost = np.zeros(len(totals) - 1)
+    for part in (totals, *counts):
+        accumulate = np.add if part is totals else np.subtract
+        side = np.cumsum(part[:-1])
+        accumulate(cost, xlog2x(side), out=cost)
+        np.subtract(part.sum(), side, out=side)
+        accumulate(cost, xlog2x(side), out=cost)
     # The lowest of tied cuts wins, whatever the rounding.
     best = int(np.argmax(cost <= cost.min() + 1e-12 * totals.sum()))
     return best + 1, float(cost[best])

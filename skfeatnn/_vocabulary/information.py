@@ -24,7 +24,11 @@ class Information(NamedTuple):
 
 
 def xlog2x(counts: Any) -> Any:
-    return counts * np.log2(np.maximum(counts, 1e-300))
+    # In place, because fresh memory costs more than the logarithms do.
+    result = np.asarray(np.maximum(counts, 1e-300))
+    np.log2(result, out=result)
+    result *= counts
+    return result
 
 
 def entropy_of(counts: NDArray[Any]) -> float:
@@ -41,7 +45,9 @@ def count_table(
 ) -> NDArray[np.float64]:
     """Return the weight in each bin and class, shape (n_bins, n_classes)."""
     size = (int(bins.max()) + 1) * n_classes
-    counts = np.bincount(bins * n_classes + y, weights, size)
+    cells = bins * n_classes
+    cells += y
+    counts = np.bincount(cells, weights, size)
     return np.asarray(counts, dtype=np.float64).reshape(-1, n_classes)
 
 

@@ -45,6 +45,9 @@ class Table:
             values = np.zeros(self.n_rows, dtype=stored.dtype)
             values[rows] = stored
             return RawColumn(name, values)
+        if not self.is_frame and self._data.dtype.kind in "biuf":
+            return RawColumn(name, self._data[:, position])
+        # Finding out what other columns hold is slow, so it is done once.
         if position not in self._opened:
             self._opened[position] = (
                 _read_series(name, self._data.get_column(self._labels[position]))

@@ -1,6 +1,7 @@
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
@@ -9,6 +10,24 @@ from skfeatnn._algorithms.selection.chance import (
     excess_trend,
     pearson_with_null_moments,
 )
+from skfeatnn._algorithms.selection.levels import level_counts
+from skfeatnn._vocabulary.labels import Labels
+from skfeatnn._vocabulary.raw import RawColumn
+
+
+@pytest.mark.parametrize("last", [3, -1, 0.5, 256, np.nan])
+def test_level_counts_match_pandas(last):
+    rng, n = np.random.default_rng(0), 10_000
+    x, y, weights = (
+        np.append(rng.integers(5, size=n - 1), last),
+        rng.integers(2, size=n),
+        rng.random(n),
+    )
+    counts = level_counts(RawColumn("x", x), Labels(np.arange(2), y, weights))
+    expected = pd.crosstab(x.astype(str), y, weights, aggfunc="sum").fillna(0)
+    assert_allclose(
+        np.sort(counts[counts.any(axis=1)], axis=0), np.sort(expected, axis=0)
+    )
 
 
 def test_null_moments_match_every_permutation():

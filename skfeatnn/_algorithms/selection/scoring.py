@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._algorithms.selection.chance import excess_gain, excess_trend
+from skfeatnn._algorithms.selection.levels import level_counts
 from skfeatnn._vocabulary import cuts as cutting
-from skfeatnn._vocabulary.columns import Column, fit_column
+from skfeatnn._vocabulary.columns import Column, bare_column, fit_column, kind_of
 from skfeatnn._vocabulary.information import Information, count_table, information_of
 from skfeatnn._vocabulary.labels import Labels
 from skfeatnn._vocabulary.raw import RawColumn
@@ -54,11 +55,16 @@ def score_columns(
 ) -> list[Score]:
     scores = []
     for position, (raw, rows) in enumerate(_columns_with_labels(table, labels)):
+        is_categorical, listed = position in categorical, (cuts or {}).get(position)
+        if listed is None and kind_of(raw, is_categorical) == "unordered":
+            scores.append(_score_levels(raw, position, rows))
+            continue
         column, values = fit_column(
-            raw, position, rows.weights, is_categorical=position in categorical
+            raw, position, rows.weights, is_categorical=is_categorical
         )
-        given = read_cuts(column, (cuts or {}).get(position))
-        scores.append(_score(column, values, rows, strategy, n_bins, given))
+        scores.append(
+            _score(column, values, rows, strategy, n_bins, read_cuts(column, listed))
+        )
     return scores
 
 
@@ -88,6 +94,16 @@ def _columns_with_labels(
 def level_bins(values: NDArray[np.float64]) -> NDArray[np.intp]:
     """Give each level a bin, and gaps bin 0."""
     return np.fmax(values + 1, 0).astype(np.intp)
+
+
+def _score_levels(raw: RawColumn, position: int, labels: Labels) -> Score:
+    """Score an unordered column from its codes, with no need to sort its levels."""
+    counts = level_counts(raw, labels)
+    information = information_of(counts)
+    view = information._replace(gain=excess_gain(counts[None], SIGNIFICANCE))
+    return Score(
+        bare_column(raw, position, "unordered"), np.empty(0), information, (view,)
+    )
 
 
 def _is_bit(values: NDArray[np.float64]) -> bool:
