@@ -36,7 +36,9 @@ def main(arguments: list[str] | None = None) -> None:
         study = (
             run_dnf_study(random_state=options.seed)
             if name == "dnf"
-            else run_credit_study(n_splits=options.splits, random_state=options.seed)
+            else run_credit_study(
+                n_splits=options.splits, n_jobs=-1, random_state=options.seed
+            )
         )
         print(f"{study}\n")
         if options.save:

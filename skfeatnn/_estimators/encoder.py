@@ -22,6 +22,8 @@ from skfeatnn._vocabulary.spelling import unique_names
 from skfeatnn._vocabulary.table import Table
 
 MAX_BITS = 200_000
+# This many values stay in the processor's cache while each bit reads them.
+_CACHED_ROWS = 2**15
 _REMEDY = "lower `n_bins` or `max_categories`, or select columns first"
 
 
@@ -214,12 +216,15 @@ class ThermometerEncoder(TransformerMixin, TableEstimator):
         """
         table = self._open_fitted(X)
         bits = allocate_output(table.n_rows, len(self.bits_), _REMEDY)
-        outputs = iter(bits.T)
+        start = 0
         for code in self._codes_:
             position = code.column.position
-            values = {position: code.column.read(table.column(position))}
-            for bit in code.bits:
-                next(outputs)[:] = bit.evaluate(values)
+            values = code.column.read(table.column(position))
+            for first in range(0, table.n_rows, _CACHED_ROWS):
+                rows = slice(first, first + _CACHED_ROWS)
+                for index, bit in enumerate(code.bits, start):
+                    bits[rows, index] = bit.evaluate({position: values[rows]})
+            start += len(code.bits)
         return bits
 
     def inverse_transform(self, X: Any) -> Any:

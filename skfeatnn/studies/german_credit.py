@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +14,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, ShuffleSplit, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.utils.parallel import Parallel, delayed
 
 from skfeatnn import BackpropClassifier, InfoGainSelector, ThermometerEncoder
 from skfeatnn.datasets import load_german_credit
@@ -155,7 +155,11 @@ def paper_pipeline(
 
 
 def run_credit_study(
-    *, n_splits: int = 10, n_networks: int = 5, random_state: int = 0
+    *,
+    n_splits: int = 10,
+    n_networks: int = 5,
+    n_jobs: int | None = None,
+    random_state: int = 0,
 ) -> CreditStudy:
     """Compare networks on selected and on all attributes, over random 666/334 splits.
 
@@ -167,6 +171,8 @@ def run_credit_study(
         Splits, at least 2. The paper has one.
     n_networks : int, default=5
         Networks of each size on each split.
+    n_jobs : int, optional
+        Splits to run at once. It does not change the results.
     random_state : int, default=0
         Seeds the splits and the networks.
 
@@ -187,11 +193,13 @@ def run_credit_study(
     splits = list(
         ShuffleSplit(n_splits, test_size=_N_TEST, random_state=random_state).split(X)
     )
-    rng = np.random.default_rng(random_state)
+    generators = np.random.default_rng(random_state).spawn(n_splits)
+    results = Parallel(n_jobs, prefer="threads")(
+        delayed(_networks_on_split)(X, y, train, test, n_networks, rng)
+        for (train, test), rng in zip(splits, generators, strict=True)
+    )
     runs = pd.DataFrame(
-        {"split": index} | run
-        for index, (train, test) in enumerate(splits)
-        for run in _networks_on_split(X, y, train, test, n_networks, rng)
+        {"split": index} | run for index, runs in enumerate(results) for run in runs
     )
     by_split = runs.groupby(["attributes", "hidden", "split"], sort=False).mean()
     accuracy = by_split.groupby(["attributes", "hidden"], sort=False).mean()
@@ -220,7 +228,8 @@ def run_credit_study(
 
 def _networks_on_split(
     X: Any, y: Any, train: Any, test: Any, n_networks: int, rng: np.random.Generator
-) -> Iterator[dict[str, Any]]:
+) -> list[dict[str, Any]]:
+    runs = []
     y_train = y.to_numpy()[train]
     for attributes in ("selected", "all"):
         pipeline = paper_pipeline(1, selects=attributes == "selected")
@@ -231,14 +240,17 @@ def _networks_on_split(
             )
             network.fit(bits[train], y_train)
             is_right = network.predict(bits) == y.to_numpy()
-            yield {
-                "attributes": attributes,
-                "hidden": hidden,
-                "links": network.n_links_,
-                "epochs": network.n_iter_,
-                "train": 100 * is_right[train].mean(),
-                "test": 100 * is_right[test].mean(),
-            }
+            runs.append(
+                {
+                    "attributes": attributes,
+                    "hidden": hidden,
+                    "links": network.n_links_,
+                    "epochs": network.n_iter_,
+                    "train": 100 * is_right[train].mean(),
+                    "test": 100 * is_right[test].mean(),
+                }
+            )
+    return runs
 
 
 def _gains(X: Any, y: Any, splits: list[Any]) -> pd.DataFrame:
