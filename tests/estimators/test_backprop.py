@@ -48,9 +48,9 @@ def test_every_setting_learns_three_classes(solver, activation, loss):
 def test_without_hidden_units_it_is_logistic_regression(data):
     X, y, *_ = data
     ours = network(
-        hidden_layer_sizes=(), solver="lbfgs", alpha=2.0, scale_inputs=False, tol=1e-12
+        hidden_layer_sizes=(), solver="lbfgs", alpha=1.0, scale_inputs=False, tol=1e-12
     ).fit(X, y)
-    theirs = LogisticRegression(C=0.5, tol=1e-10).fit(X, y)
+    theirs = LogisticRegression(tol=1e-10).fit(X, y)
     assert_allclose(ours.coefs_[0].T, theirs.coef_, atol=2e-3)
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.callback import ProgressBar
+from sklearn.callback import FitCallback, ProgressBar
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,7 +15,7 @@ from skfeatnn.datasets import make_dnf
 X, y = make_dnf(400, n_features=10, n_terms=2, random_state=0)
 
 
-class Listener:
+class Listener(FitCallback):
     def __init__(self, react):
         self.react = react
 
