@@ -1,16 +1,18 @@
 """Feature selection, coding and construction for small neural networks on tables."""
 
-from skfeatnn._algorithms.fringe.features import Feature, Generation
-from skfeatnn._algorithms.rules.rule_list import Rule
-from skfeatnn._composites.featnn import FeatNNClassifier
-from skfeatnn._composites.neurorule import NeuroRuleClassifier
-from skfeatnn._estimators.backprop import BackpropClassifier
-from skfeatnn._estimators.constructor import FringeFeatureConstructor
-from skfeatnn._estimators.encoder import ThermometerEncoder
-from skfeatnn._estimators.selector import InfoGainSelector
-from skfeatnn._vocabulary.conditions import Condition
+from skfeatnn._constructor.estimator import FringeFeatureConstructor
+from skfeatnn._constructor.report import Feature, Generation
+from skfeatnn._encoder.estimator import ThermometerEncoder
+from skfeatnn._featnn.estimator import FeatNNClassifier
+from skfeatnn._featnn.members import Member
+from skfeatnn._model.conditions import Condition
+from skfeatnn._network.estimator import BackpropClassifier
+from skfeatnn._rules.estimator import NeuroRuleClassifier
+from skfeatnn._rules.report import Rule
+from skfeatnn._selector.estimator import InfoGainSelector
+from skfeatnn._storage.document import from_json
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 __all__ = [
     "BackpropClassifier",
@@ -20,7 +22,9 @@ __all__ = [
     "FringeFeatureConstructor",
     "Generation",
     "InfoGainSelector",
+    "Member",
     "NeuroRuleClassifier",
     "Rule",
     "ThermometerEncoder",
+    "from_json",
 ]

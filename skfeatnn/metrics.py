@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._algorithms.selection.scoring import score_columns
-from skfeatnn._vocabulary.information import Information, dispersion_of, entropy_of
-from skfeatnn._vocabulary.labels import Labels, label_array, read_labels, read_weights
-from skfeatnn._vocabulary.settings import listed_positions
-from skfeatnn._vocabulary.table import Table
+from skfeatnn._data.cuts import Binning
+from skfeatnn._data.information import Information, dispersion_of, entropy_of
+from skfeatnn._data.schema import fit_schema
+from skfeatnn._data.table import Table
+from skfeatnn._data.target import Target, label_array, read_target, read_weights
+from skfeatnn._selector.scoring import score_columns
 
 __all__ = ["concept_dispersion", "entropy", "gain_ratio", "information_gain"]
 
@@ -39,7 +40,7 @@ def entropy(y: Any, *, sample_weight: Any = None) -> float:
     1.531
     """
     weights = read_weights(sample_weight, len(label_array(y)))
-    return entropy_of(_labels(y, weights).class_totals)
+    return entropy_of(_target(y, weights).class_totals)
 
 
 def information_gain(
@@ -142,19 +143,21 @@ def concept_dispersion(
     return dispersion_of(parts)
 
 
-def _labels(y: Any, weights: NDArray[np.float64]) -> Labels:
+def _target(y: Any, weights: NDArray[np.float64]) -> Target:
     # Naming the classes allows a single one, whose entropy is simply 0.
-    return read_labels(y, weights, np.unique(label_array(y)))
+    return read_target(y, weights, np.unique(label_array(y)))
 
 
 def _information(
     X: Any, y: Any, sample_weight: Any, categorical_features: Any
 ) -> list[Information]:
     table = Table(X)
-    categorical = listed_positions(table, categorical_features, "categorical_features")
     weights = read_weights(sample_weight, table.n_rows)
-    labels = _labels(y, weights)
+    target = _target(y, weights)
     if not weights.all():
         table = table.take_rows(np.flatnonzero(weights))
-    scores = score_columns(table, labels, categorical)
+    schema, values = fit_schema(
+        table, target.weights, categorical_features=categorical_features
+    )
+    scores = score_columns(schema, values, target, Binning("mdl"), {})
     return [score.information for score in scores]

@@ -44,6 +44,11 @@ def table_estimator(request):
     return TABLE_ESTIMATORS[request.param]()
 
 
+@pytest.fixture(params=["featnn", "neurorule"])
+def table_model(request):
+    return TABLE_ESTIMATORS[request.param]()
+
+
 @pytest.fixture
 def output():
     """Return what a fitted estimator makes of a table, as floats."""

@@ -47,7 +47,7 @@ print(len(recorder.buffer))
 def test_workers_share_a_cold_cache(tmp_path):
     workers = [start(FIT, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(3)]
     assert [printed(worker)[0] for worker in workers] == ["3"] * 3
-    hits = "from skfeatnn._algorithms.bits.tree import _grow\n"
+    hits = "from skfeatnn._search.tree import _grow\n"
     hits += "print(len(_grow.stats.cache_hits))"
     assert printed(start(FIT + hits, NUMBA_CACHE_DIR=str(tmp_path)))[-1] == "1"
 

@@ -1,1 +1,0 @@
-"""The methods themselves, over arrays. Each kernel sits beside its algorithm."""

@@ -1,1 +1,0 @@
-"""Ordered rules that mimic a network."""

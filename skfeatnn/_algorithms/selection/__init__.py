@@ -1,1 +1,0 @@
-"""Scoring columns against the class, and against chance."""

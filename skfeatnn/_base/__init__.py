@@ -1,0 +1,1 @@
+"""What every estimator needs from scikit-learn: checks, tags and callbacks."""

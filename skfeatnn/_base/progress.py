@@ -1,0 +1,68 @@
+"""The one module that uses scikit-learn's experimental callback API."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sklearn.callback import CallbackSupportMixin, with_callbacks
+
+__all__ = ["Progress", "ProgressMixin", "with_callbacks"]
+
+
+class Progress:
+    """Tells an estimator's callbacks when each step of a fit begins and ends.
+
+    With no context it tells nobody. Once a callback asks to stop, `is_stopped` stays
+    on.
+    """
+
+    def __init__(
+        self, context: Any = None, step_name: str = "", arguments: Any = None
+    ) -> None:
+        self._context, self._step_name = context, step_name
+        self._arguments = arguments
+        self._step: Any = None
+        self.is_stopped = False
+        # To show callbacks the model as it stands, the trainer sets `current_model`,
+        # and the estimator says which of its attributes would hold that.
+        self.current_model: Callable[[], Any] | None = None
+        self.attributes_of: Callable[[Any], dict[str, Any]] | None = None
+
+    def begin(self) -> None:
+        """Begin a step, unless one is under way."""
+        if self._context is not None and self._step is None:
+            self._step = self._context.subcontext(task_name=self._step_name)
+            self._step.call_on_fit_task_begin(**self._arguments)
+
+    def end(self) -> bool:
+        """End the step that is under way, and say whether to stop."""
+        step, self._step = self._step, None
+        if step is not None:
+            self.is_stopped |= step.call_on_fit_task_end(
+                reconstruction_attributes=self._attributes, **self._arguments
+            )
+        return self.is_stopped
+
+    def _attributes(self) -> dict[str, Any] | None:
+        if self.current_model is None or self.attributes_of is None:
+            return None
+        return self.attributes_of(self.current_model())
+
+
+class ProgressMixin(CallbackSupportMixin):
+    """Gives `set_callbacks`. Its user wraps `fit` in `with_callbacks`."""
+
+    @contextmanager
+    def _progress(
+        self, step_name: str, max_steps: int | None, X: Any, y: Any, sample_weight: Any
+    ) -> Iterator[Progress]:
+        metadata = None if sample_weight is None else {"sample_weight": sample_weight}
+        arguments = {"estimator": self, "X": X, "y": y, "metadata": metadata}
+        context = self._init_callback_context(max_subtasks=max_steps)
+        context.call_on_fit_task_begin(**arguments)
+        progress = Progress(context, step_name, arguments)
+        yield progress
+        progress.end()
+        context.call_on_fit_task_end(reconstruction_attributes={}, **arguments)

@@ -1,0 +1,119 @@
+"""Estimators that take a raw table."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skfeatnn._base.estimator import Estimator
+from skfeatnn._data.formatting import unique_names
+from skfeatnn._data.schema import Schema
+from skfeatnn._data.table import Table
+from skfeatnn._data.target import Target, read_target, read_weights
+from skfeatnn._model.feature_map import FeatureMap
+
+MAX_OUTPUT_CELLS = 2**31
+
+
+class TableEstimator(Estimator):
+    """Opens tables as scikit-learn expects. A fitted subclass has a `_schema_`."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.input_tags.string = True
+        return tags
+
+    def _open_weighted(
+        self, X: Any, sample_weight: Any
+    ) -> tuple[Table, NDArray[np.float64]]:
+        """Return the rows that have weight, and the weight of every row of X."""
+        table = Table(X)
+        validate_data(self, table.native, skip_check_array=True)
+        if table.is_records and table.has_names:
+            self.feature_names_in_ = np.array(table.names, dtype=object)
+        weights = read_weights(sample_weight, table.n_rows)
+        if not weights.all():
+            table = table.take_rows(np.flatnonzero(weights))
+        return table, weights
+
+    def _open_labelled(
+        self, X: Any, y: Any, sample_weight: Any
+    ) -> tuple[Table, Target]:
+        table, weights = self._open_weighted(X, sample_weight)
+        return table, read_target(y, weights)
+
+    def _open_fitted(self, X: Any) -> Table:
+        """Open rows to transform or predict, whose columns must be as in fit."""
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+        table = Table(X, self._schema_.names)
+        if not table.is_records:
+            validate_data(self, table.native, skip_check_array=True, reset=False)
+        return table
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_schema_")
+
+
+class FeatureTransformer(TransformerMixin, TableEstimator):
+    """A transformer whose outputs are the features of a feature map."""
+
+    _schema_: Schema
+    _feature_map_: FeatureMap
+
+    # What a user can do about an output that is too large.
+    _REMEDY = ""
+
+    def transform(self, X: Any) -> NDArray[np.float32]:
+        """Evaluate the outputs on each row.
+
+        Parameters
+        ----------
+        X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+
+        Returns
+        -------
+        ndarray of float32 of shape (n_samples, n_features_out)
+            1 where a condition holds and 0 elsewhere, or a ramp's height.
+        """
+        table = self._open_fitted(X)
+        return self._evaluate(table, self._feature_map_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Name each output by what it tests.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            Names for the columns, if `fit` saw none.
+
+        Returns
+        -------
+        ndarray of str
+            Unique names, such as ``duration >= 20``.
+        """
+        check_is_fitted(self)
+        names = list(OneToOneFeatureMixin.get_feature_names_out(self, input_features))
+        return unique_names(f.to_text(names) for f in self._feature_map_.features)
+
+    def _evaluate(self, table: Table, feature_map: FeatureMap) -> NDArray[np.float32]:
+        if table.n_rows * len(feature_map) > MAX_OUTPUT_CELLS:
+            raise ValueError(
+                f"The output would have {table.n_rows:,} rows of {len(feature_map):,} "
+                f"columns, and the limit is {MAX_OUTPUT_CELLS:,} cells (8 GiB). "
+                f"Transform fewer rows at a time, or {self._REMEDY}."
+            )
+        return feature_map.matrix(self._schema_.read(table, feature_map.positions))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags

@@ -1,1 +1,0 @@
-"""Classifiers for raw tables, built from the four estimators."""

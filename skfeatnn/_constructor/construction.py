@@ -1,0 +1,78 @@
+"""One whole run of construction, from numbers to described features."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from skfeatnn._base.progress import Progress
+from skfeatnn._constructor.primitives import primitives
+from skfeatnn._constructor.pruned import run_pruned
+from skfeatnn._constructor.published import run_published
+from skfeatnn._constructor.redundancy import without_redundant
+from skfeatnn._constructor.stages import Limits, Stage
+from skfeatnn._data.folds import capped_sample
+from skfeatnn._data.schema import Schema
+from skfeatnn._data.settings import Cuts
+from skfeatnn._data.target import Target
+from skfeatnn._data.values import Values
+from skfeatnn._model.conditions import Formula, always_on
+from skfeatnn._search.packing import Layout
+from skfeatnn._search.pool import Pool
+from skfeatnn._search.tree import grow_tree
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to construct. FringeFeatureConstructor's docstring describes the settings."""
+
+    pattern: str = "auto"
+    prune: bool = True
+    n_bins: int = 16
+    limits: Limits = field(default_factory=Limits)
+    initial_features: Sequence[Formula] = ()
+    cuts: Cuts = field(default_factory=dict)
+    # A term on one row in a thousand still has 250 rows behind it.
+    max_rows: int = 250_000
+
+
+class Construction(NamedTuple):
+    """The generations, and the conditions and starting features that they had."""
+
+    stages: list[Stage]
+    offered: tuple[Formula, ...]
+
+    @property
+    def selected(self) -> tuple[Formula, ...]:
+        return self.stages[-1].tested
+
+
+def construct(
+    schema: Schema,
+    values: Values,
+    target: Target,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    progress: Progress | None = None,
+) -> Construction:
+    """Search the columns of `values`. The last generation is never empty."""
+    progress = progress or Progress()
+    if target.n_rows > recipe.max_rows:
+        rows = capped_sample(target.y, recipe.max_rows, rng)
+        values, target = values.take(rows), target.take(rows)
+    offered = primitives(schema, values, target, recipe.n_bins, recipe.cuts)
+    layout = Layout(target.y, target.weights, target.n_classes)
+    pool = Pool.of(layout, [*offered, *recipe.initial_features], values)
+    if not pool.formulas:
+        return Construction([Stage((always_on(schema.columns[0]),), ())], ())
+    if not recipe.prune:
+        stages = run_published(pool, recipe.pattern, recipe.limits, progress)
+        return Construction(stages, pool.formulas)
+    stages = run_pruned(pool, values, target, recipe.pattern, recipe.limits, progress)
+    best_single = pool.formulas[grow_tree(pool.packed, layout.rows, 1).feature[0]]
+    stages = [replace(stage, tested=stage.tested or (best_single,)) for stage in stages]
+    stages[-1] = Stage(without_redundant(stages[-1].tested, values), ())
+    return Construction(stages, pool.formulas)

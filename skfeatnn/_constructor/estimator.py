@@ -1,0 +1,232 @@
+"""The FringeFeatureConstructor estimator."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import Tags
+
+from skfeatnn._base import checks
+from skfeatnn._base.fitting import all_or_nothing
+from skfeatnn._base.progress import ProgressMixin, with_callbacks
+from skfeatnn._base.table_estimator import FeatureTransformer
+from skfeatnn._constructor.constraints import read_barriers, read_features
+from skfeatnn._constructor.construction import Construction, Recipe, construct
+from skfeatnn._constructor.primitives import MAX_LEVELS
+from skfeatnn._constructor.report import Describer, FeatureList, Generation
+from skfeatnn._constructor.stages import Limits
+from skfeatnn._data.cuts import MAX_BINS
+from skfeatnn._data.schema import fit_schema
+from skfeatnn._data.table import Table
+from skfeatnn._model.conditions import Formula, Junction
+from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._storage.registry import public_estimator
+
+
+@public_estimator
+class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
+    """Build readable boolean features from the fringes of decision trees.
+
+    Each generation grows a tree, joins the tests near its leaves into new features,
+    and lets the next tree use them. The output is what the last tree tests, and
+    always has at least one column.
+
+    Parameters
+    ----------
+    pattern : {"auto", "fringe", "symmetric", "dcfringe"}, default="auto"
+        Which leaves are read. "fringe" reads those of the positive class,
+        ``classes_[1]``, and "symmetric" those of both. "dcfringe" also builds
+        disjunctions. "auto" keeps the class that has the shorter description, or is
+        "symmetric" without pruning. Among more than two classes, none is positive.
+    prune : bool, default=True
+        Keep only the features and conditions that shorten the description of the
+        labels, which withstands noise. False runs the published loops, on trees that
+        are grown to purity.
+    keep : {"selected", "constructed", "all"}, default="selected"
+        The output: what the last tree tests; only those of them that join several
+        conditions; or those, the starting features and every single condition.
+    max_generations : int, default=30
+        Most trees in a run.
+    max_features : int, default=350
+        Most constructed features. Pruning keeps the best, at most 64 for each class;
+        without it, construction ends at the limit.
+    max_literals : int, optional
+        Most conditions in a feature: by default 8 with pruning, and 64 without.
+    n_bins : int, default=16
+        Quantile bins whose edges are the first thresholds tried on a number or date.
+        More thresholds are chosen with the labels.
+    initial_features : list of lists of (column, test, value), optional
+        Starting features, each a conjunction that a tree can test in one step, as in
+        ``[[("age", "<", 25), ("housing", "==", "rent")]]``. The tests are ``<``,
+        ``<=``, ``>``, ``>=``, ``==``, ``!=``, ``in`` and ``not in``.
+    never_combine : list, optional
+        Each entry is a column that may join no other, or a tuple of columns of which
+        no two may be in one feature.
+    exclude : list of columns, optional
+        Columns that no feature may use.
+    categorical_features : list of columns, bool mask or "all", optional
+        Columns whose values are labels, although they look like numbers.
+    random_state : int, RandomState or Generator, optional
+        Draws the 250,000 rows that are searched, if there are more. Nothing else is
+        random.
+
+    Attributes
+    ----------
+    features_ : list of Feature
+        One for each output column. ``features_.to_frame()`` gives a data frame.
+    generations_ : list of Generation
+        Each tree's features, the new ones built from it, and its dispersion.
+    dispersion_ : ndarray of shape (n_generations,)
+        The mean of H(class | feature) over each tree's features, in bits.
+    classes_ : ndarray of shape (n_classes,)
+        The labels.
+    n_features_in_ : int
+        Number of columns.
+    feature_names_in_ : ndarray of str
+        Their names, if X was a frame.
+
+    Examples
+    --------
+    >>> from skfeatnn import FringeFeatureConstructor
+    >>> from skfeatnn.datasets import load_dnf_concept
+    >>> X, y = load_dnf_concept("y2", return_X_y=True)
+    >>> FringeFeatureConstructor().fit(X, y).get_feature_names_out().tolist()
+    ['x1 and not x6 and x8', 'x1 and not x8 and not x9', 'not x1 and x4 and x8']
+    """
+
+    features_: FeatureList
+    generations_: list[Generation]
+    dispersion_: NDArray[np.float64]
+    classes_: NDArray[Any]
+
+    _REMEDY = "lower `max_features`"
+
+    def __init__(
+        self,
+        *,
+        pattern: str = "auto",
+        prune: bool = True,
+        keep: str = "selected",
+        max_generations: int = 30,
+        max_features: int = 350,
+        max_literals: int | None = None,
+        n_bins: int = 16,
+        initial_features: Sequence[Sequence[tuple[Any, str, Any]]] | None = None,
+        never_combine: Sequence[Any] | None = None,
+        exclude: Sequence[Any] | None = None,
+        categorical_features: Any = None,
+        random_state: Any = None,
+    ) -> None:
+        self.pattern = pattern
+        self.prune = prune
+        self.keep = keep
+        self.max_generations = max_generations
+        self.max_features = max_features
+        self.max_literals = max_literals
+        self.n_bins = n_bins
+        self.initial_features = initial_features
+        self.never_combine = never_combine
+        self.exclude = exclude
+        self.categorical_features = categorical_features
+        self.random_state = random_state
+
+    @with_callbacks
+    @all_or_nothing
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Construct the features.
+
+        Parameters
+        ----------
+        X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+            A raw table, or bits.
+        y : array-like of shape (n_samples,)
+            Class labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many times each row counts. Larger weights pay for more features.
+
+        Returns
+        -------
+        self
+            The fitted constructor.
+        """
+        self._check_parameters()
+        rng = checks.make_generator(self.random_state)
+        table, target = self._open_labelled(X, y, sample_weight)
+        self._schema_, values = fit_schema(
+            table,
+            target.weights,
+            categorical_features=self.categorical_features,
+            exclude=self.exclude,
+            max_levels=MAX_LEVELS,
+        )
+        recipe = self._recipe(table)
+        with self._progress("generation", None, X, y, sample_weight) as progress:
+            found = construct(self._schema_, values, target, recipe, rng, progress)
+            describer = Describer(values, target)
+            self.classes_ = target.classes
+            self.generations_ = describer.generations(found.stages)
+            self.dispersion_ = np.array([g.dispersion for g in self.generations_])
+            self.features_ = describer.features(self._output(found))
+            self._feature_map_ = _map_of(self.features_)
+        return self
+
+    def _check_parameters(self) -> None:
+        checks.check_option(
+            self, "pattern", ("auto", "fringe", "symmetric", "dcfringe")
+        )
+        checks.check_option(self, "keep", ("selected", "constructed", "all"))
+        checks.check_flags(self, "prune")
+        checks.check_integer(self, "max_generations", 1)
+        checks.check_integer(self, "max_features", 1, 100_000)
+        checks.check_integer(self, "max_literals", 1, 1024, also=[None])
+        checks.check_integer(self, "n_bins", 2, MAX_BINS)
+
+    def _recipe(self, table: Table) -> Recipe:
+        barriers = read_barriers(table, self.never_combine)
+        max_literals = self.max_literals or (8 if self.prune else 64)
+        return Recipe(
+            self.pattern,
+            self.prune,
+            self.n_bins,
+            Limits(self.max_generations, self.max_features, max_literals, barriers),
+            read_features(
+                table, self._schema_.columns, self.initial_features, barriers
+            ),
+        )
+
+    def _output(self, found: Construction) -> Sequence[Formula]:
+        selected = found.selected
+        if self.keep == "all":
+            return [*found.offered, *selected]
+        if self.keep == "constructed":
+            return [f for f in selected if isinstance(f, Junction)] or selected[:1]
+        return selected
+
+    def staged_transform(self, X: Any) -> Iterator[NDArray[np.float32]]:
+        """Evaluate the features of each generation in turn.
+
+        Parameters
+        ----------
+        X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+
+        Yields
+        ------
+        ndarray of float32 of shape (n_samples, n_features_out)
+            The matrix of each of `generations_`.
+        """
+        table = self._open_fitted(X)
+        for generation in self.generations_:
+            yield self._evaluate(table, _map_of(generation.features))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+
+def _map_of(features: FeatureList) -> FeatureMap:
+    return FeatureMap(tuple(feature.formula for feature in features))

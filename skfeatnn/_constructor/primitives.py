@@ -1,0 +1,50 @@
+"""The single conditions that a search starts from."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from skfeatnn._data.columns import Column
+from skfeatnn._data.cuts import MAX_ORDERED_LEVELS, Binning, choose_cuts
+from skfeatnn._data.histogram import histogram_of
+from skfeatnn._data.schema import Schema
+from skfeatnn._data.settings import Cuts
+from skfeatnn._data.target import Target
+from skfeatnn._data.values import Compact, Values
+from skfeatnn._model.conditions import Condition, condition_on, is_missing
+
+MAX_LEVELS = 128
+
+
+def primitives(
+    schema: Schema, values: Values, target: Target, n_bins: int, cuts: Cuts
+) -> list[Condition]:
+    """Return the conditions worth testing on each column of `values`."""
+    found = []
+    for position, compact in values.each_compact(target.weights, target.y):
+        column = schema.columns[position]
+        found += [is_missing(column)] * column.has_gaps
+        if column.kind == "unordered":
+            codes = range(len(column.levels))
+            found += [condition_on(column, "in", [code]) for code in codes]
+        elif column.kind != "empty":
+            size = MAX_ORDERED_LEVELS if column.kind == "ordered" else n_bins
+            binning = Binning("both", size, cuts.get(position))
+            thresholds = _thresholds(column, compact, binning)
+            found += thresholds
+            if column.has_gaps:
+                # Gaps may belong on either side of a threshold.
+                found += [replace(each, missing=True) for each in thresholds]
+    return found
+
+
+def _thresholds(column: Column, compact: Compact, binning: Binning) -> list[Condition]:
+    numbers, weights = column.ordinary(compact.numbers), compact.weights
+    histogram = histogram_of(numbers, weights)
+    if column.kind == "boolean" or (column.kind == "number" and histogram.is_zero_one):
+        return [condition_on(column, "true")]
+    # With no more values than bins, every cut is tried, and the labels are not needed.
+    if len(histogram.values) > binning.n_bins:
+        histogram = histogram_of(numbers, weights, compact.y)
+    cuts = choose_cuts(column, histogram, binning)
+    return [condition_on(column, ">=", [cut]) for cut in cuts]

@@ -1,0 +1,1 @@
+"""From a user's table and labels to numbers: schema, cuts, targets and folds."""

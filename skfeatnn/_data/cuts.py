@@ -1,0 +1,103 @@
+"""Where to cut a column into bins. A value on a cut belongs to the bin above."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._data.columns import Column
+from skfeatnn._data.histogram import Histogram
+from skfeatnn._data.mdl import mdl_boundaries
+from skfeatnn._data.rounding import cut_between, midpoint, roundest
+
+MAX_BINS = 1024
+# An ordered column with more levels than this is cut like a quantity.
+MAX_ORDERED_LEVELS = 256
+STRATEGIES = ("quantile", "uniform", "mdl")
+
+
+class Binning(NamedTuple):
+    """How to cut one column. `cuts` overrides the strategy.
+
+    Besides `STRATEGIES` there is "both", which adds MDL's cuts to the quantiles'.
+    """
+
+    strategy: str = "quantile"
+    n_bins: int = 8
+    cuts: NDArray[np.float64] | None = None
+
+    @property
+    def is_supervised(self) -> bool:
+        return self.cuts is None and self.strategy in ("mdl", "both")
+
+
+def choose_cuts(
+    column: Column, histogram: Histogram, binning: Binning
+) -> NDArray[np.float64]:
+    """Return rising cuts. A supervised strategy needs the histogram's classes."""
+    strategy, n_bins, given = binning
+    if given is not None:
+        return given
+    if column.kind == "ordered" and len(column.levels) <= MAX_ORDERED_LEVELS:
+        return np.arange(1.0, len(column.levels))
+    if strategy == "uniform":
+        cuts = _uniform_cuts(histogram, n_bins, column.kind)
+        return np.ceil(cuts) if column.kind == "ordered" else cuts
+    ranks = np.empty(0, dtype=np.intp)
+    if strategy != "mdl":
+        ranks = _quantile_boundaries(histogram, n_bins)
+    if binning.is_supervised and len(ranks) < len(histogram.values) - 1:
+        assert histogram.cells is not None
+        ranks = np.union1d(ranks, mdl_boundaries(histogram.cells, MAX_BINS))
+    between, values = midpoint if strategy == "mdl" else cut_between, histogram.values
+    return np.array([between(values[i - 1], values[i], column.kind) for i in ranks])
+
+
+def bin_indices(
+    values: NDArray[np.float64], cuts: NDArray[np.float64] | None
+) -> NDArray[np.intp]:
+    """Return each value's bin. Gaps get one, and with no cuts so does each level."""
+    if cuts is None:
+        return np.fmax(values + 1, 0).astype(np.intp)
+    bins = np.searchsorted(cuts, values, side="right")
+    bins[np.isnan(values)] += 1
+    return bins
+
+
+def _quantile_boundaries(histogram: Histogram, n_bins: int) -> NDArray[np.intp]:
+    """Return the rank of the first value in each bin but the lowest."""
+    values, weights, _ = histogram
+    below = np.arange(len(values) - 1)
+    if len(values) > n_bins:
+        # A value that fills several bins gets one, and the rest share the others.
+        heaviest = np.sort(weights)[: -n_bins - 1 : -1]
+        left_over = weights.sum() - np.cumsum(heaviest) + heaviest
+        cap = (left_over / np.arange(n_bins, 0, -1)).min()
+        cumulative = np.cumsum(np.minimum(weights, cap))
+        targets = np.arange(1, n_bins) * cumulative[-1] / n_bins
+        midway = (cumulative[:-2] + cumulative[1:-1]) / 2
+        below = np.unique(np.searchsorted(midway, targets * (1 - 1e-12)))
+    return below + 1
+
+
+def _uniform_cuts(histogram: Histogram, n_bins: int, kind: str) -> NDArray[np.float64]:
+    """Cut into bins of equal width, leaving out those that would be empty."""
+    values = histogram.values
+    if len(values) < 2:
+        return np.empty(0)
+    width = values[-1] / n_bins - values[0] / n_bins
+    shares = np.arange(1, n_bins) / n_bins
+    edges = values[0] * (1 - shares) + values[-1] * shares
+    # A value that misses an edge by rounding alone is on that edge.
+    above = np.searchsorted(values, edges - 1e-9 * width).clip(1, len(values) - 1)
+    cuts = []
+    for i, first in zip(*np.unique(above, return_index=True), strict=True):
+        low, high = values[i - 1 : i + 1]
+        near = (
+            max(low, edges[first] - 1e-4 * width),
+            min(high, edges[first] + 1e-4 * width),
+        )
+        cuts.append(roundest(*near, kind) if near[0] < near[1] else high)
+    return np.array(cuts)

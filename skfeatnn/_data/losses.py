@@ -1,0 +1,59 @@
+"""Losses. Each turns raw scores into predictions, and says how wrong scores are.
+
+Scores have shape (n_rows, n_scores), and `y` has shape (n_rows,).
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, log_expit, log_softmax, softmax
+
+from skfeatnn._storage.registry import stored
+
+Floats = NDArray[np.float64]
+
+
+@stored
+@dataclass(frozen=True)
+class LogLoss:
+    """Two classes have one score, the log-odds of the second. More have one each."""
+
+    n_classes: int
+
+    @property
+    def n_scores(self) -> int:
+        return 1 if self.n_classes == 2 else self.n_classes
+
+    def inverse_link(self, scores: Floats) -> Floats:
+        """Return probabilities, of shape (n_rows, n_classes)."""
+        if self.n_scores == 1:
+            return expit(scores * [-1.0, 1.0])
+        return softmax(scores, axis=1)
+
+    def log_probabilities(self, scores: Floats) -> Floats:
+        """Like `inverse_link`, but finite where a probability would round to 0."""
+        if self.n_scores == 1:
+            return log_expit(scores * [-1.0, 1.0])
+        return log_softmax(scores, axis=1)
+
+    def link(self, log_probabilities: Floats) -> Floats:
+        """Return the scores for log probabilities, which need not be normalised."""
+        if self.n_scores == 1:
+            return log_probabilities[:, 1:] - log_probabilities[:, :1]
+        return log_probabilities
+
+    def pointwise(self, scores: Floats, y: NDArray[np.intp]) -> Floats:
+        """Return each row's loss."""
+        return -self.log_probabilities(scores)[np.arange(len(y)), y]
+
+    def derivatives(self, scores: Floats, y: NDArray[np.intp]) -> tuple[Floats, Floats]:
+        """Return the loss's gradient and curvature in each score of each row."""
+        if self.n_scores == 1:
+            expected, observed = expit(scores), y[:, None]
+        else:
+            expected = softmax(scores, axis=1)
+            observed = y[:, None] == np.arange(self.n_classes)
+        return expected - observed, expected * (1 - expected)

@@ -1,0 +1,113 @@
+"""The schema, which turns a user's table into numbers. Nothing above it sees one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._data import settings
+from skfeatnn._data.columns import Column, Reading, fit_column
+from skfeatnn._data.histogram import histogram_of
+from skfeatnn._data.table import Table
+from skfeatnn._data.values import SparseColumn, Values
+from skfeatnn._storage.registry import stored
+
+
+@stored
+@dataclass(frozen=True)
+class Schema:
+    """What fitting learned about each column of X, in order."""
+
+    columns: tuple[Column, ...]
+
+    def __post_init__(self) -> None:
+        if [column.position for column in self.columns] != [*range(len(self.columns))]:
+            raise ValueError("a schema's columns are not numbered in order")
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def check(self, table: Table) -> None:
+        """Refuse a table whose columns hold other types than they did in fit."""
+        for column in self.columns:
+            # Any sparse column holds numbers, and there may be very many.
+            is_sure = table.is_sparse and column.content == "number"
+            if column.kind != "empty" and not is_sure:
+                column.check(table.column(column.position))
+
+    def read(self, table: Table, positions: Iterable[int]) -> Values:
+        """Check every column, and return those that are asked for as numbers."""
+        self.check(table)
+        columns = {}
+        for position in positions:
+            numbers = self.columns[position].read(table.column(position))
+            columns[position] = _laid_out(numbers, table.stored_rows(position))
+        return Values(columns, table.n_rows)
+
+    def without_levels(self) -> Schema:
+        """Return a schema that only checks types, and so stores no identifiers."""
+        return Schema(tuple(replace(c, levels=(), pooled=()) for c in self.columns))
+
+
+def fit_schema(
+    table: Table,
+    weights: NDArray[np.float64],
+    *,
+    categorical_features: Any = None,
+    exclude: Any = None,
+    categories: Any = None,
+    special_codes: Any = None,
+    min_frequency: float = 0,
+    max_levels: int | None = None,
+) -> tuple[Schema, Values]:
+    """Type each column, and return the training rows as numbers too."""
+    categorical = settings.listed_positions(
+        table, categorical_features, "categorical_features"
+    )
+    excluded = settings.listed_positions(table, exclude, "exclude")
+    orders = settings.lists_by_position(table, categories, "categories")
+    special = settings.lists_by_position(table, special_codes, "special_codes")
+    columns, numbers, total = [], {}, weights.sum()
+    for position, name in enumerate(table.names):
+        if position in excluded:
+            columns.append(Column(name, position, "empty"))
+            continue
+        raw, rows = table.column(position), table.stored_rows(position)
+        own = weights
+        if rows is not None:
+            own = np.append(weights[rows], total - weights[rows].sum())
+            own = own[: len(raw.values)]
+        reading = Reading(
+            position in categorical, orders.get(position), min_frequency, max_levels
+        )
+        column = fit_column(raw, position, own, reading)
+        if position in special:
+            codes = settings.read_special_codes(column, special[position])
+            column = replace(column, special=codes)
+        read = column.read(raw)
+        columns.append(_with_statistics(column, read, own))
+        numbers[position] = _laid_out(read, rows)
+    return Schema(tuple(columns)), Values(numbers, table.n_rows)
+
+
+def _with_statistics(
+    column: Column, numbers: NDArray[Any], weights: NDArray[np.float64]
+) -> Column:
+    numbers = np.ascontiguousarray(numbers, dtype=np.float64)
+    median = np.nan
+    if column.kind not in ("unordered", "empty"):
+        median = histogram_of(column.ordinary(numbers), weights).median(column.kind)
+    return replace(column, has_gaps=bool(np.isnan(numbers).any()), median=median)
+
+
+def _laid_out(
+    numbers: NDArray[Any], rows: NDArray[np.intp] | None
+) -> NDArray[Any] | SparseColumn:
+    if rows is None:
+        return numbers
+    return SparseColumn(rows, numbers[: len(rows)], float(numbers[-1]))

@@ -1,0 +1,175 @@
+"""What is predicted, and what each row weighs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from skfeatnn._data.losses import LogLoss
+
+MAX_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Target:
+    """The classes, and each row's index into them and weight, of shape (n_rows,)."""
+
+    classes: NDArray[Any]
+    y: NDArray[np.intp]
+    weights: NDArray[np.float64]
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def class_totals(self) -> NDArray[Any]:
+        return np.bincount(self.y, self.weights, self.n_classes)
+
+    @property
+    def loss(self) -> LogLoss:
+        return LogLoss(self.n_classes)
+
+    def take(self, rows: Any) -> Target:
+        return Target(self.classes, self.y[rows], self.weights[rows])
+
+    def with_class_weight(self, class_weight: Any) -> Target:
+        return self.reweighted(
+            class_factors(self.classes, self.class_totals, class_weight)
+        )
+
+    def reweighted(self, by_class: NDArray[np.float64]) -> Target:
+        return replace(self, weights=self.weights * by_class[self.y])
+
+
+def read_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_rows, sample_weight)
+    weights = check_array(
+        sample_weight,
+        ensure_2d=False,
+        dtype=np.float64,
+        ensure_non_negative=True,
+        input_name="sample_weight",
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but X has {n_rows} rows."
+        )
+    if not weights.any():
+        raise ValueError("Every sample weight is zero, so there is nothing to learn.")
+    return weights
+
+
+def read_target(
+    y: Any, weights: NDArray[np.float64], classes: NDArray[Any] | None = None
+) -> Target:
+    """Encode `y`, leaving out the rows of weight 0 and any class that only they have.
+
+    With `classes` given, `y` may hold any subset of them.
+    """
+    if y is None:
+        raise ValueError("This fit requires y to be passed, but the target y is None.")
+    y = label_array(y)
+    if len(y) != len(weights):
+        raise ValueError(
+            "X and y have inconsistent numbers of samples: X has "
+            f"{len(weights)} rows and y has {len(y)}."
+        )
+    if not weights.all():
+        y, weights = y[weights > 0], weights[weights > 0]
+    codes, distinct = pd.factorize(y)
+    distinct = np.asarray(distinct, dtype=y.dtype)
+    if classes is None:
+        classes = np.sort(distinct)
+        _check_class_count(classes)
+    positions = pd.Index(classes).get_indexer(pd.Index(distinct))
+    if (positions < 0).any():
+        raise ValueError(
+            f"y holds {distinct[positions < 0].tolist()}, which is not among the "
+            f"classes {classes.tolist()}."
+        )
+    return Target(classes, positions[codes], weights)
+
+
+def label_array(y: Any) -> NDArray[Any]:
+    """Return labels as a 1-D array of their own type, refusing gaps and quantities."""
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.to_numpy(dtype=object)
+    # Through objects, nullable types stay what they are and NaN does not become "nan".
+    is_nullable = isinstance(
+        getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype
+    )
+    y = np.asarray(y, dtype=object if is_nullable or isinstance(y, list) else None)
+    y = column_or_1d(y, warn=True)
+    if n_missing := int(pd.isna(y).sum()):
+        raise ValueError(
+            f"Input y contains NaN or other missing labels, in {n_missing} rows. Drop "
+            "those rows, or give them a class."
+        )
+    if y.dtype == object:
+        content = pd.api.types.infer_dtype(y)
+        if content in ("mixed", "mixed-integer"):
+            raise ValueError("Unknown label type: y mixes types. Convert it to one.")
+        if content != "string":
+            y = np.array(y.tolist())
+    if y.dtype.kind == "f" and np.isinf(y).any():
+        raise ValueError("Input y contains infinity, which is no class label.")
+    if y.dtype.kind not in "biuUO":
+        check_classification_targets(y)
+    return y
+
+
+def _check_class_count(classes: NDArray[Any]) -> None:
+    if len(classes) < 2:
+        raise ValueError(
+            f"y has only one class, {classes.tolist()[0]!r}, among the rows with "
+            "weight. At least two are needed."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(classes)} classes, and the limit is {MAX_CLASSES}. If it is a "
+            "continuous quantity or an identifier, group it into classes first."
+        )
+
+
+def class_factors(
+    labels: NDArray[Any], totals: NDArray[np.float64], class_weight: Any
+) -> NDArray[np.float64]:
+    """Return a weight for each class that keeps the total, as weights are counts."""
+    if class_weight is None:
+        return np.ones(len(labels))
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        factors = 1 / np.where(totals > 0, totals, 1)
+    elif isinstance(class_weight, Mapping):
+        classes = labels.tolist()
+        unknown = [label for label in class_weight if label not in classes]
+        # A fold may lack a rare class, but then every class it has is named.
+        if unknown and any(label not in class_weight for label in classes):
+            raise ValueError(
+                f"`class_weight` names {unknown}, but the classes are {classes}."
+            )
+        factors = np.array([class_weight.get(c, 1) for c in classes], dtype=float)
+        if not (np.isfinite(factors) & (factors > 0)).all():
+            raise ValueError(
+                "`class_weight` needs finite weights above 0. To leave a class out, "
+                "drop its rows."
+            )
+    else:
+        raise ValueError(
+            f"`class_weight` must be None, 'balanced' or a dict, not {class_weight!r}."
+        )
+    return factors * totals.sum() / (factors @ totals)

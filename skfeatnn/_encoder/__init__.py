@@ -1,0 +1,1 @@
+"""Thermometer codes."""

@@ -1,1 +1,0 @@
-"""Thin scikit-learn shells around the algorithms."""

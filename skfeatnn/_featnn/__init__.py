@@ -1,0 +1,1 @@
+"""Averaged networks on thermometer codes and constructed features."""

@@ -1,0 +1,84 @@
+"""How kernels are compiled, cached and kept to one thread."""
+
+from __future__ import annotations
+
+import inspect
+import threading
+import zlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from threadpoolctl import ThreadpoolController
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Enough to vectorise sums, while NaN and infinity keep their meaning.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "error_model": "numpy",
+}
+
+
+def kernel(function: F) -> F:
+    """Compile on first call, and cache on disk where a folder is writable.
+
+    A kernel may call only helpers in its own folder. Numba would not notice that a
+    helper in another file changed, so the folder's digest is put in the cache's name.
+    """
+    function.__qualname__ += f"_{_digest(Path(inspect.getfile(function)).parent)}"
+    with suppress(RuntimeError):
+        return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+    return numba.njit(function, nogil=True, **_OPTIONS)
+
+
+def helper(function: F) -> F:
+    """Mark a function that only kernels call, which saves compiling its wrapper."""
+    return numba.extending.register_jitable(**_OPTIONS)(function)
+
+
+@cache
+def _digest(folder: Path) -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return f"{zlib.crc32(sources):08x}"
+
+
+class _BlasLimit(AbstractContextManager[None]):
+    """Holds BLAS to one thread for as long as any thread is inside.
+
+    The limit is process-wide, so only the first to enter sets it, and only the last to
+    leave restores it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._n_inside = 0
+        self._limiter: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._n_inside:
+                self._limiter = _blas().limit(limits=1)
+            self._n_inside += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if not self._n_inside:
+                self._limiter.restore_original_limits()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+_LIMIT = _BlasLimit()
+
+
+def single_threaded_blas() -> AbstractContextManager[None]:
+    """Keep results the same for any `n_jobs`, and workers from oversubscribing."""
+    return _LIMIT

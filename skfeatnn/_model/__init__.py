@@ -1,0 +1,1 @@
+"""What a fitted model is, and how it predicts. No training code is here."""

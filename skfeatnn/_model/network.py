@@ -1,0 +1,134 @@
+"""A trained network, and a head that averages several."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import expit, log_expit
+
+from skfeatnn._data.losses import Floats, LogLoss
+from skfeatnn._jit import single_threaded_blas
+from skfeatnn._storage.registry import stored
+
+_BLOCK_CELLS = 2**21
+_ACTIVATE: dict[str, Any] = {
+    "relu": lambda sums: np.maximum(sums, 0),
+    "tanh": np.tanh,
+    "logistic": expit,
+}
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Each layer's weights, of shape (n_inputs, n_outputs), and its biases.
+
+    `is_squared` says that the outputs are logistic units trained on squared error.
+    Inputs are clipped to `bounds`, of shape (2, n_inputs), if there are any.
+    """
+
+    coefs: list[NDArray[np.float64]]
+    intercepts: list[NDArray[np.float64]]
+    activation: Literal["relu", "tanh", "logistic"]
+    is_squared: bool
+    bounds: NDArray[np.float64] | None = None
+
+    def __post_init__(self) -> None:
+        sizes = self.sizes
+        if self.bounds is not None and self.bounds.shape != (2, sizes[0]):
+            raise ValueError("a network's bounds do not fit its inputs")
+        shapes = [array.shape for array in (*self.coefs, *self.intercepts)]
+        if shapes != [*pairwise(sizes), *((size,) for size in sizes[1:])]:
+            raise ValueError("a network's layers do not fit together")
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(self.coefs[0]), *map(len, self.intercepts)]
+
+    def apply(self, X: Any, loss: LogLoss) -> Floats:
+        """Return raw scores for an array or CSR matrix of shape (n_rows, n_inputs)."""
+        size = max(1, _BLOCK_CELLS // max(self.sizes))
+        blocks = (X[start : start + size] for start in range(0, X.shape[0], size))
+        with single_threaded_blas(), np.errstate(all="ignore"):
+            scores = np.concatenate(
+                [
+                    self.scores(self._clip(block) @ self.coefs[0], loss)
+                    for block in blocks
+                ]
+            )
+        if not np.isfinite(scores).all():
+            raise ValueError("X holds values so large that the network overflows.")
+        return scores
+
+    def _clip(self, X: Any) -> Any:
+        if self.bounds is None:
+            return X
+        low, high = self.bounds
+        if not sparse.issparse(X):
+            return np.minimum(np.maximum(X, low), high)
+        if (low > 0).any() or (high < 0).any():
+            return self._clip(X.toarray())
+        X = X.astype(np.float64)
+        X.sum_duplicates()
+        np.clip(X.data, low[X.indices], high[X.indices], out=X.data)
+        return X
+
+    def layer_outputs(self, first_sums: Floats) -> list[Floats]:
+        """Return each hidden layer's outputs, and then the last layer's sums.
+
+        `first_sums` is the inputs times `coefs[0]`, of shape (n_rows, n_units).
+        """
+        outputs, sums = [], first_sums + self.intercepts[0]
+        for coef, intercept in zip(self.coefs[1:], self.intercepts[1:], strict=True):
+            outputs.append(_ACTIVATE[self.activation](sums))
+            sums = outputs[-1] @ coef + intercept
+        return [*outputs, sums]
+
+    def scores(self, first_sums: Floats, loss: LogLoss) -> Floats:
+        """Return the loss's raw scores, of shape (n_rows, n_scores)."""
+        sums = self.layer_outputs(first_sums)[-1]
+        if sums.shape[1] == 1:
+            return sums
+        # Logistic outputs are independent, so the link divides them by their sum.
+        return loss.link(log_expit(sums) if self.is_squared else sums)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class NetworkHead:
+    """Networks whose predictions are averaged. Each reads the features in `inputs`."""
+
+    networks: tuple[Network, ...]
+    inputs: tuple[NDArray[np.intp], ...]
+
+    def check(self, n_features: int, loss: LogLoss) -> None:
+        for network, inputs in zip(self.networks, self.inputs, strict=True):
+            fits = inputs.shape == network.coefs[0].shape[:1]
+            if not (fits and inputs.min() >= 0 and inputs.max() < n_features):
+                raise ValueError("a network's inputs are not the model's features")
+            if len(network.intercepts[-1]) not in (loss.n_scores, loss.n_classes):
+                raise ValueError("a network's outputs are not the model's classes")
+        if not self.networks:
+            raise ValueError("a model has no network")
+
+    def first_layer(self, n_features: int) -> Floats:
+        blocks = []
+        for network, inputs in zip(self.networks, self.inputs, strict=True):
+            blocks.append(np.zeros((n_features, network.coefs[0].shape[1])))
+            np.add.at(blocks[-1], inputs, network.coefs[0])
+        return np.hstack(blocks)
+
+    def scores(self, sums: Floats, loss: LogLoss) -> Floats:
+        each, start = [], 0
+        for network in self.networks:
+            stop = start + len(network.intercepts[0])
+            each.append(network.scores(sums[:, start:stop], loss))
+            start = stop
+        logs = loss.log_probabilities(np.concatenate(each))
+        logs = logs.reshape(len(each), len(sums), -1)
+        return loss.link(np.logaddexp.reduce(logs) - np.log(len(each)))

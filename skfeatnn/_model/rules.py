@@ -1,0 +1,38 @@
+"""The head of an ordered list of rules."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._data.losses import Floats, LogLoss
+from skfeatnn._storage.registry import stored
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class RuleHead:
+    """Each feature is a rule's premise, and the first that holds decides.
+
+    `shares` has shape (n_rules + 1, n_classes). Its last row is the default's.
+    """
+
+    shares: NDArray[np.float64]
+
+    def check(self, n_features: int, loss: LogLoss) -> None:
+        if self.shares.shape != (n_features + 1, loss.n_classes):
+            raise ValueError("a rule list's shares are not one row for each rule")
+
+    def first_layer(self, n_features: int) -> Floats:
+        return np.eye(n_features, n_features + 1)
+
+    def scores(self, sums: Floats, loss: LogLoss) -> Floats:
+        return loss.link(np.log(self.shares))[first_to_fire(sums)]
+
+
+def first_to_fire(sums: Floats) -> NDArray[np.intp]:
+    """Return each row's rule, given `RuleHead.first_layer`'s sums."""
+    sums[:, -1] = 1
+    return sums.argmax(axis=1)

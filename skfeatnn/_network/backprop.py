@@ -1,0 +1,220 @@
+"""The kernels that pass rows through a network, and errors back."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._jit import helper, kernel
+from skfeatnn._network.layers import (
+    Batch,
+    Floats,
+    activate,
+    link_gradients,
+    logistic_loss,
+    pass_back,
+    softmax_loss,
+    weighted_sums,
+)
+
+# What `run_rows` does with each batch.
+EVALUATE, ACCUMULATE, SGD, ADAM = range(4)
+
+# Rows of the optimiser's state. Links come first in each, layer by layer, then biases.
+PARAMETERS, IS_LIVE, GRADIENT, FIRST_MOMENT, SECOND_MOMENT, AVERAGE = range(6)
+
+# Below this size the lasso penalty is rounded off, so that it has a derivative.
+_LASSO_KNEE = 0.01
+
+
+class Step(NamedTuple):
+    """What one pass over the rows does."""
+
+    mode: int
+    activation: int
+    is_squared: bool
+    batch_size: int
+    rate: float = 0.0
+    momentum: float = 0.0
+    ridge: float = 0.0
+    lasso: float = 0.0
+    averaging: float = 0.0
+
+
+@kernel
+def run_rows(
+    X: Floats,
+    y: NDArray[np.intp],
+    weights: NDArray[np.float64],
+    order: NDArray[np.intp],
+    sizes: NDArray[np.intp],
+    state: Floats,
+    step: Step,
+    n_steps: int,
+    scratch: Floats,
+) -> tuple[float, float]:
+    """Visit rows in batches. Return the weighted loss's sum and the largest error.
+
+    `scratch` has shape (3, batch_size * sizes.sum()). ACCUMULATE leaves the loss's
+    gradient in `state[FIRST_MOMENT]`, added to what was there.
+    """
+    n_links = 0
+    for layer in range(len(sizes) - 1):
+        n_links += sizes[layer] * sizes[layer + 1]
+    units, derivatives, deltas = scratch[0], scratch[1], scratch[2]
+    parameters, gradient = state[PARAMETERS], state[GRADIENT]
+    total_loss = worst_error = 0.0
+    for start in range(0, len(order), step.batch_size):
+        n_rows = min(step.batch_size, len(order) - start)
+        n_steps += 1
+        inputs = _matrix(units, 0, n_rows, sizes[0])
+        for row in range(n_rows):
+            source = order[start + row]
+            for column in range(sizes[0]):
+                inputs[row, column] = X[source, column]
+        at = _forward(
+            sizes, parameters, n_links, units, derivatives, n_rows, step.activation
+        )
+
+        # A short last batch takes a short step, so every row counts the same.
+        scale = 1.0 if step.mode == ACCUMULATE else 1 / step.batch_size
+        logits = _matrix(units, at, n_rows, sizes[-1])
+        errors = _matrix(deltas, at, n_rows, sizes[-1])
+        batch = Batch(y, weights, order[start : start + n_rows], scale)
+        if step.is_squared or sizes[-1] == 1:
+            loss, error = logistic_loss(step.is_squared, logits, batch, errors)
+        else:
+            loss, error = softmax_loss(logits, batch, errors)
+        total_loss, worst_error = total_loss + loss, max(worst_error, error)
+        if step.mode == EVALUATE:
+            continue
+
+        _backward(sizes, parameters, gradient, n_links, scratch, n_rows, at)
+        if step.mode == ACCUMULATE:
+            for i in range(len(gradient)):
+                state[FIRST_MOMENT, i] += gradient[i]
+        else:
+            _penalise(state, n_links, step.ridge, step.lasso)
+            _descend(state, step, n_steps)
+    return total_loss, worst_error
+
+
+@helper
+def _matrix(flat: Floats, at: int, n_rows: int, n_columns: int) -> Floats:
+    return flat[at : at + n_rows * n_columns].reshape(n_rows, n_columns)
+
+
+@helper
+def _forward(
+    sizes: NDArray[np.intp],
+    parameters: Floats,
+    n_links: int,
+    units: Floats,
+    derivatives: Floats,
+    n_rows: int,
+    activation: int,
+) -> int:
+    """Fill `units` layer by layer. Return where the last layer's sums start."""
+    # A literal 0 would make Numba compile each helper a second time.
+    at: Any = np.intp(0)
+    link, bias = at, n_links
+    for layer in range(len(sizes) - 1):
+        n_in, n_out = sizes[layer], sizes[layer + 1]
+        inputs = _matrix(units, at, n_rows, n_in)
+        at += n_rows * n_in
+        weighted_sums(
+            inputs,
+            _matrix(parameters, link, n_in, n_out),
+            parameters[bias : bias + n_out],
+            _matrix(units, at, n_rows, n_out),
+        )
+        link += n_in * n_out
+        bias += n_out
+        if layer < len(sizes) - 2:
+            stop = at + n_rows * n_out
+            activate(activation, units[at:stop], derivatives[at:stop])
+    return at
+
+
+@helper
+def _backward(
+    sizes: NDArray[np.intp],
+    parameters: Floats,
+    gradient: Floats,
+    n_links: int,
+    scratch: Floats,
+    n_rows: int,
+    at: int,
+) -> None:
+    units, derivatives, deltas = scratch[0], scratch[1], scratch[2]
+    link, bias = n_links, len(parameters)
+    for layer in range(len(sizes) - 2, -1, -1):
+        n_in, n_out = sizes[layer], sizes[layer + 1]
+        errors = _matrix(deltas, at, n_rows, n_out)
+        at -= n_rows * n_in
+        link -= n_in * n_out
+        bias -= n_out
+        link_gradients(
+            _matrix(units, at, n_rows, n_in),
+            errors,
+            _matrix(gradient, link, n_in, n_out),
+            gradient[bias : bias + n_out],
+        )
+        if layer > 0:
+            pass_back(
+                errors,
+                _matrix(parameters, link, n_in, n_out),
+                _matrix(derivatives, at, n_rows, n_in),
+                _matrix(deltas, at, n_rows, n_in),
+            )
+
+
+@helper
+def _penalise(state: Floats, n_links: int, ridge: float, lasso: float) -> None:
+    """Add the derivative of `penalty` to the gradient."""
+    f = np.float32
+    links, gradient = state[PARAMETERS], state[GRADIENT]
+    for i in range(n_links):
+        gradient[i] += f(ridge) * links[i]
+    if lasso > 0:
+        for i in range(n_links):
+            size = np.sqrt(links[i] * links[i] + f(_LASSO_KNEE**2))
+            gradient[i] += f(lasso) * links[i] / size
+
+
+def penalty(links: Floats, ridge: float, lasso: float) -> tuple[float, Floats]:
+    """Return the penalty on the links, and its gradient."""
+    size = np.sqrt(links * links + _LASSO_KNEE**2)
+    value = ridge / 2 * (links @ links) + lasso * (size - _LASSO_KNEE).sum()
+    return float(value), ridge * links + lasso * links / size
+
+
+@helper
+def _descend(state: Floats, step: Step, n_steps: int) -> None:
+    f = np.float32
+    parameters, is_live, gradient = state[PARAMETERS], state[IS_LIVE], state[GRADIENT]
+    first, second = state[FIRST_MOMENT], state[SECOND_MOMENT]
+    # Moments would go denormal, and slow, wherever the gradient stays at zero.
+    floor = f(1e-15)
+    if step.mode == SGD:
+        rate, momentum = f(step.rate), f(step.momentum)
+        for i in range(len(parameters)):
+            first[i] = momentum * first[i] - rate * (gradient[i] + floor)
+            parameters[i] += is_live[i] * first[i]
+    else:
+        t = float(n_steps)
+        rate = f(step.rate * math.sqrt(1 - 0.999**t) / (1 - 0.9**t))
+        for i in range(len(parameters)):
+            g = gradient[i] + floor
+            first[i] = f(0.9) * first[i] + f(0.1) * g
+            second[i] = f(0.999) * second[i] + f(0.001) * (g * g + f(1e-30))
+            change = rate * first[i] / (np.sqrt(second[i]) + f(1e-8))
+            parameters[i] -= is_live[i] * change
+    if step.averaging > 0:
+        # The window grows with the run, so the first weights are soon forgotten.
+        share, average = f(max(step.averaging, 4 / (n_steps + 3))), state[AVERAGE]
+        for i in range(len(parameters)):
+            average[i] += share * (parameters[i] - average[i])

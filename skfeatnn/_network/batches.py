@@ -1,0 +1,83 @@
+"""Serving a network's rows to the kernels, scaled and in blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from skfeatnn._jit import kernel
+from skfeatnn._network.layers import Floats
+from skfeatnn._network.scaling import Scaling, dense
+
+# Cells in a block, which should fit in the processor's cache.
+_BLOCK_CELLS = 2**17
+# Narrow or sparse input with more cells than this is never widened whole.
+_COPY_CELLS = 2**24
+
+
+class Batches:
+    """Labelled rows of X, scaled for the kernels. `chosen` picks some of X's rows."""
+
+    def __init__(
+        self,
+        X: Any,
+        y: NDArray[np.intp],
+        weights: NDArray[np.float64],
+        scaling: Scaling,
+        dtype: Any,
+        chosen: NDArray[np.intp] | None = None,
+    ) -> None:
+        self._chosen = np.arange(len(y)) if chosen is None else chosen
+        self._X = X if sparse.issparse(X) else dense(X)
+        self._dtype = dtype
+        offset, factor, bounds = scaling
+        limits = np.array([[-np.inf], [np.inf]]) if bounds is None else bounds
+        self._scaling = np.array(np.broadcast_arrays(offset, factor, *limits))
+        self.n_rows = len(self._chosen)
+        self.y = y[self._chosen]
+        self.total_weight = float(weights[self._chosen].sum())
+        # With a mean of 1, the weights do not change the size of a step.
+        self.weights = weights[self._chosen] * (self.n_rows / self.total_weight)
+        is_compact = sparse.issparse(X) or X.itemsize < 8
+        self._is_copied = not is_compact or self.n_rows * X.shape[1] <= _COPY_CELLS
+        if self._is_copied:
+            self._X = self._scaled(self._chosen)
+
+    def blocks(
+        self, order: NDArray[np.intp], batch_size: int, max_rows: int
+    ) -> Iterator[tuple[Floats, NDArray[np.intp], Floats, NDArray[np.intp]]]:
+        """Yield whole batches as X, y, weights and the order to visit them in."""
+        if not self._is_copied:
+            max_rows = min(max_rows, _BLOCK_CELLS // self._X.shape[1])
+        size = batch_size * max(1, max_rows // batch_size)
+        for start in range(0, len(order), size):
+            rows = order[start : start + size]
+            if self._is_copied:
+                yield self._X, self.y, self.weights, rows
+            else:
+                block = self._scaled(self._chosen[rows])
+                yield block, self.y[rows], self.weights[rows], np.arange(len(rows))
+
+    def _scaled(self, rows: NDArray[np.intp]) -> Floats:
+        X = self._X
+        if sparse.issparse(X):
+            X, rows = dense(X[rows]), np.arange(len(rows))
+        scaled = np.empty((len(rows), X.shape[1]), dtype=self._dtype)
+        _gather_scaled(X, rows, self._scaling, scaled)
+        return scaled
+
+
+@kernel
+def _gather_scaled(
+    X: Floats, rows: NDArray[np.intp], scaling: Floats, out: Floats
+) -> None:
+    offset, factor, low, high = scaling[0], scaling[1], scaling[2], scaling[3]
+    for row in range(len(rows)):
+        source = rows[row]
+        for column in range(X.shape[1]):
+            value = min(max(X[source, column], low[column]), high[column])
+            out[row, column] = (value - offset[column]) * factor[column]

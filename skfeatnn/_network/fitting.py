@@ -1,0 +1,183 @@
+"""Fitting a network to numbers: all at once, or a chunk at a time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._base.checks import make_generator
+from skfeatnn._base.progress import Progress
+from skfeatnn._data.folds import held_out_rows
+from skfeatnn._data.target import Target, class_factors
+from skfeatnn._jit import single_threaded_blas
+from skfeatnn._model.network import Network
+from skfeatnn._network.batches import Batches
+from skfeatnn._network.bounds import input_bounds
+from skfeatnn._network.layers import Floats
+from skfeatnn._network.learner import Learner
+from skfeatnn._network.pruning import train_and_prune
+from skfeatnn._network.scaling import HIGH, LOW, Scaling, implied_summary, summarise
+from skfeatnn._network.settings import Settings
+from skfeatnn._network.training import History, train
+from skfeatnn._storage.registry import stored
+
+
+class Examples(NamedTuple):
+    """An array or a CSR matrix of shape (n_rows, n_inputs), and its target."""
+
+    X: Any
+    target: Target
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """What `partial_fit` goes on from. `state` is the optimiser's, after a chunk."""
+
+    summary: NDArray[np.float64]
+    class_totals: NDArray[np.float64]
+    seed: int
+    state: NDArray[Any] | None = None
+    n_steps: int = 0
+
+
+class Start(NamedTuple):
+    """An earlier fit to go on from."""
+
+    network: Network
+    is_pruned: bool
+    stream: Stream | None
+
+
+class Fit(NamedTuple):
+    network: Network
+    stream: Stream | None
+    history: History
+    n_links: int
+
+
+def fit_network(
+    settings: Settings,
+    examples: Examples,
+    validation: Examples | None,
+    rng: np.random.Generator,
+    start: Start | None = None,
+    progress: Progress | None = None,
+) -> Fit:
+    """Train to the end, holding out a share of the rows if there is no `validation`."""
+    X, given = examples
+    factors = class_factors(given.classes, given.class_totals, settings.class_weight)
+    target = given.reweighted(factors)
+    summary, scaling = _scale(settings, X, target.weights, start)
+    learner = _learner(settings, X, target, target.class_totals, scaling, start, rng)
+
+    def batches(X: Any, target: Target, chosen: Any = None) -> Batches:
+        return Batches(
+            X, target.y, target.weights, scaling, learner.state.dtype, chosen
+        )
+
+    kept, held_out = np.arange(target.n_rows), None
+    if validation is not None:
+        held_out = batches(validation.X, validation.target.reweighted(factors))
+    elif settings.holds_out_rows(target):
+        is_held = held_out_rows(target.y, settings.validation_fraction, rng)
+        kept = np.flatnonzero(~is_held)
+        held_out = (
+            batches(X, target, np.flatnonzero(is_held)) if is_held.any() else None
+        )
+    schedule = settings.schedule(target.take(kept), lacks_validation=held_out is None)
+
+    progress = progress or Progress()
+    progress.current_model = lambda: learner.to_network(
+        scaling, start and start.network
+    )
+    with single_threaded_blas():
+        history = (train_and_prune if settings.prune else train)(
+            learner, batches(X, target, kept), held_out, schedule, rng, progress
+        )
+        network = progress.current_model()
+    stream = Stream(summary, given.class_totals, int(rng.integers(2**31)))
+    return Fit(network, stream, history, learner.count_live_links())
+
+
+def fit_chunk(
+    settings: Settings,
+    examples: Examples,
+    random_state: Any,
+    start: Start | None,
+    progress: Progress,
+) -> Fit:
+    """Train for one epoch. Scales and class weights follow all the rows so far."""
+    X, given = examples
+    stream = start and start.stream
+    rng = make_generator(stream.seed if stream else random_state)
+    earlier = stream.summary if stream else None
+    if start and not stream:
+        earlier = implied_summary(summarise(X, given.weights), start.network.coefs[0])
+    summary, scaling = _scale(settings, X, given.weights, start, earlier)
+    learner = _learner(settings, X, given, given.class_totals + 1, scaling, start, rng)
+    if stream and stream.state is not None:
+        learner.restore_moments(stream.state, stream.n_steps)
+
+    totals = given.class_totals + (stream.class_totals if stream else 0)
+    target = given.reweighted(
+        class_factors(given.classes, totals, settings.class_weight)
+    )
+    batches = Batches(X, target.y, target.weights, scaling, learner.state.dtype)
+    # Batches have a mean weight of 1, which would undo the class weights of a pure
+    # chunk.
+    batches.weights *= target.weights.sum() / given.weights.sum()
+    schedule = replace(settings.schedule(given), max_epochs=1)
+    progress.current_model = lambda: learner.to_network(
+        scaling, start and start.network
+    )
+    with single_threaded_blas():
+        history = train(learner, batches, None, schedule, rng, progress)
+        network = progress.current_model()
+    seed = int(rng.integers(2**31))
+    stream = Stream(summary, totals, seed, learner.state, learner.n_steps)
+    return Fit(network, stream, history, learner.count_live_links())
+
+
+def _scale(
+    settings: Settings,
+    X: Any,
+    weights: NDArray[np.float64],
+    start: Start | None,
+    earlier: Floats | None = None,
+) -> tuple[Floats, Scaling]:
+    """Return the summary of the inputs so far, and the scaling that follows from it."""
+    summary, bounds = summarise(X, weights, earlier), None
+    # Clipping a network that was trained without bounds would change its outputs.
+    if settings.scales_itself and not (start and start.network.bounds is None):
+        extremes = summary[[LOW, HIGH]]
+        if start and earlier is not None:
+            # Earlier rows count through their bounds, where those are finite.
+            is_bounded = np.isfinite(np.asarray(start.network.bounds))
+            extremes = np.where(
+                is_bounded, summarise(X, weights)[[LOW, HIGH]], extremes
+            )
+        bounds = input_bounds(X, extremes, start and start.network.bounds)
+        if (extremes[0] < bounds[0]).any() or (extremes[1] > bounds[1]).any():
+            summary = summarise(X, weights, earlier, bounds)
+    return summary, settings.scaling(summary, bounds)
+
+
+def _learner(
+    settings: Settings,
+    X: Any,
+    target: Target,
+    class_totals: NDArray[np.float64],
+    scaling: Scaling,
+    start: Start | None,
+    rng: np.random.Generator,
+) -> Learner:
+    learner = settings.learner(X.shape[1], target, rng)
+    if start is not None:
+        learner.load(start.network, scaling, start.is_pruned)
+    elif settings.fit_intercept and settings.init_range is None:
+        learner.start_at_class_shares(class_totals)
+    return learner

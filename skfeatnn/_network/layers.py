@@ -1,0 +1,165 @@
+"""Kernel helpers for one layer: its products, its units and the output's loss.
+
+`weights` has shape (n_inputs, n_outputs), and every other matrix has a row a sample.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._jit import helper
+from skfeatnn._network.products import Floats, Shape, multiply
+
+ACTIVATIONS = ("relu", "tanh", "logistic")
+RELU, TANH, LOGISTIC = range(3)
+
+
+class Batch(NamedTuple):
+    """The `rows` of `y` and `weights` in a step, and what scales their deltas."""
+
+    y: NDArray[np.intp]
+    weights: NDArray[np.float64]
+    rows: NDArray[np.intp]
+    scale: float
+
+
+@helper
+def _suits_blas(n_rows: int, n_out: int) -> bool:
+    """Packing pays for wide layers, and a lone unit needs none."""
+    return n_out > 128 or (n_out == 1 and n_rows > 64)
+
+
+@helper
+def weighted_sums(inputs: Floats, weights: Floats, biases: Floats, out: Floats) -> None:
+    (n_rows, n_in), n_out = inputs.shape, len(biases)
+    if not _suits_blas(n_rows, n_out):
+        multiply(inputs, weights, biases, out, Shape(n_rows, n_in, n_out, n_in, 1))
+        return
+    np.dot(inputs, weights, out)
+    for row in range(n_rows):
+        for unit in range(n_out):
+            out[row, unit] += biases[unit]
+
+
+@helper
+def link_gradients(
+    inputs: Floats, deltas: Floats, of_weights: Floats, of_biases: Floats
+) -> None:
+    (n_rows, n_in), n_out = inputs.shape, len(of_biases)
+    for unit in range(n_out):
+        of_biases[unit] = 0
+    if _suits_blas(n_rows, n_out):
+        np.dot(inputs.T, deltas, of_weights)
+    else:
+        transposed = Shape(n_in, n_rows, n_out, 1, n_in)
+        multiply(inputs, deltas, of_biases, of_weights, transposed)
+    for row in range(n_rows):
+        for unit in range(n_out):
+            of_biases[unit] += deltas[row, unit]
+
+
+@helper
+def pass_back(
+    deltas: Floats, weights: Floats, derivatives: Floats, out: Floats
+) -> None:
+    if weights.shape[1] == 1:
+        for row in range(len(out)):
+            delta = deltas[row, 0]
+            for source in range(out.shape[1]):
+                out[row, source] = delta * weights[source, 0] * derivatives[row, source]
+        return
+    np.dot(deltas, weights.T, out)
+    for row in range(len(out)):
+        for source in range(out.shape[1]):
+            out[row, source] *= derivatives[row, source]
+
+
+@helper
+def activate(activation: int, units: Floats, derivatives: Floats) -> None:
+    """Turn flat weighted sums into outputs in place, and note each derivative."""
+    zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
+    if activation == RELU:
+        for i in range(len(units)):
+            # A product, as a conditional store would vectorise badly.
+            is_on = np.float32(units[i] > zero)
+            derivatives[i], units[i] = is_on, is_on * units[i]
+    elif activation == TANH:
+        _tanh(units, one)
+        for i in range(len(units)):
+            derivatives[i] = one - units[i] * units[i]
+    else:
+        _tanh(units, half)
+        for i in range(len(units)):
+            units[i] = half + half * units[i]
+            derivatives[i] = units[i] * (one - units[i])
+
+
+@helper
+def _tanh(units: Floats, gain: Any) -> None:
+    if units.itemsize == 8:
+        for i in range(len(units)):
+            units[i] = math.tanh(gain * units[i])
+        return
+    # libm's tanh does not vectorise. p / q is Lambert's continued fraction for half
+    # the angle, and doubling the angle shrinks its error to float32's rounding.
+    f = np.float32
+    for i in range(len(units)):
+        x = min(max(f(0.5) * gain * units[i], f(-4.5)), f(4.5))
+        s = x * x
+        p = x * (f(135135) + s * (f(17325) + s * (f(378) + s)))
+        q = f(135135) + s * (f(62370) + s * (f(3150) + s * f(28)))
+        units[i] = f(2) * p * q / (p * p + q * q)
+
+
+@helper
+def logistic_loss(
+    is_squared: bool, logits: Floats, batch: Batch, deltas: Floats
+) -> tuple[float, float]:
+    """Fill the deltas of logistic outputs. Return the loss and the largest error."""
+    y, weights, rows, scale = batch
+    n_units = logits.shape[1]
+    loss = worst = 0.0
+    for unit in range(n_units):
+        for i in range(len(rows)):
+            # No branch here depends on the row, as it could not be predicted.
+            sign = 2.0 * (y[rows[i]] == unit + (n_units == 1)) - 1
+            # The cap keeps the deltas of sure rows from going denormal.
+            margin = min(sign * logits[i, unit], 40.0)
+            odds = math.exp(margin)
+            error = 1 / (1 + odds)
+            delta, weight = -sign * error, weights[rows[i]]
+            if is_squared:
+                loss += weight * 0.5 * error * error
+                delta *= error * (1 - error)
+            else:
+                loss += weight * (math.log(1 + odds) - margin)
+            deltas[i, unit] = scale * weight * delta
+            worst = max(worst, error)
+    return loss, worst
+
+
+@helper
+def softmax_loss(logits: Floats, batch: Batch, deltas: Floats) -> tuple[float, float]:
+    """Fill the deltas of softmax outputs. Return the loss and the largest error."""
+    y, weights, rows, scale = batch
+    loss = worst = 0.0
+    for i in range(len(rows)):
+        label, weight = y[rows[i]], weights[rows[i]]
+        top = logits[i, 0]
+        for unit in range(1, logits.shape[1]):
+            top = max(top, logits[i, unit])
+        total = 0.0
+        for unit in range(logits.shape[1]):
+            deltas[i, unit] = math.exp(max(logits[i, unit] - top, -40.0))
+            total += deltas[i, unit]
+        loss += weight * (math.log(total) + top - logits[i, label])
+        worst = max(worst, 1 - deltas[i, label] / total)
+        for unit in range(logits.shape[1]):
+            deltas[i, unit] = (
+                scale * weight * (deltas[i, unit] / total - (unit == label))
+            )
+    return loss, worst

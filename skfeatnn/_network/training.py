@@ -1,0 +1,227 @@
+"""The loop over epochs, and when it stops."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.optimize import minimize
+
+from skfeatnn._base.progress import Progress
+from skfeatnn._network.backprop import (
+    ACCUMULATE,
+    ADAM,
+    AVERAGE,
+    FIRST_MOMENT,
+    IS_LIVE,
+    PARAMETERS,
+    SGD,
+    Step,
+    penalty,
+)
+from skfeatnn._network.batches import Batches
+from skfeatnn._network.layers import Floats
+from skfeatnn._network.learner import Learner
+
+# SciPy's status when a line search fails.
+_ABNORMAL = 2
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How to train, with every "auto" resolved.
+
+    `ridge` and `lasso` are the penalties' strengths against the mean loss of a row.
+    """
+
+    solver: str
+    batch_size: int
+    rate: float
+    momentum: float
+    ridge: float
+    max_epochs: int
+    patience: float
+    tol: float
+    target_error: float | None
+    lasso: float = 0.0
+
+
+@dataclass
+class History:
+    """The losses after each epoch, and why the run did not converge, if it did not."""
+
+    losses: list[float] = field(default_factory=list)
+    validation_losses: list[float] = field(default_factory=list)
+    failure: str | None = None
+
+
+def train(
+    learner: Learner,
+    rows: Batches,
+    validation: Batches | None,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> History:
+    """Train in place. With `validation`, end on the weights that did best there."""
+    monitor = _Monitor(learner, rows, validation, schedule, progress)
+    if schedule.solver == "lbfgs":
+        _minimise(learner, rows, schedule, monitor)
+    else:
+        _descend(learner, rows, schedule, rng, monitor)
+    if monitor.best_parameters is not None:
+        learner.state[PARAMETERS] = monitor.best_parameters
+    if not np.isfinite(learner.state[PARAMETERS]).all():
+        raise _divergence(schedule)
+    return monitor.history
+
+
+def _divergence(schedule: Schedule) -> ValueError:
+    return ValueError(
+        f"Training diverged with learning_rate_init={schedule.rate}. Lower that "
+        "learning rate, and leave scale_inputs=True unless the inputs are small."
+    )
+
+
+class _Monitor:
+    """Records each epoch, keeps the best weights and says when to stop."""
+
+    def __init__(
+        self,
+        learner: Learner,
+        rows: Batches,
+        validation: Batches | None,
+        schedule: Schedule,
+        progress: Progress,
+    ) -> None:
+        self.learner, self.rows, self.validation = learner, rows, validation
+        self.schedule, self.progress = schedule, progress
+        self.history = History()
+        self.best_parameters: Floats | None = None
+        self.best_loss = self.last_fall = math.inf
+        self.n_stale_epochs = 0
+
+    def should_stop(self, loss: float) -> bool:
+        history, schedule = self.history, self.schedule
+        # A blown-up network can stay finite, but no sane one's loss is this large.
+        if not loss < (1e6 if schedule.solver != "lbfgs" else math.inf):
+            raise _divergence(schedule)
+        history.losses.append(loss)
+        if self.validation is not None:
+            loss = self.learner.evaluate(self.validation)[0]
+            history.validation_losses.append(loss)
+            if loss < self.best_loss:
+                self.best_loss = loss
+                self.best_parameters = self.learner.state[PARAMETERS].copy()
+        self.n_stale_epochs += 1
+        if loss < self.last_fall - schedule.tol:
+            self.last_fall, self.n_stale_epochs = loss, 0
+        is_on_target = (
+            schedule.target_error is not None
+            and self.learner.evaluate(self.rows)[1] <= schedule.target_error
+        )
+        is_asked = self.progress.end()
+        is_done = is_on_target or self.n_stale_epochs >= schedule.patience
+        if is_asked or is_on_target or (is_done and schedule.target_error is None):
+            history.failure = None
+        elif schedule.target_error is not None:
+            history.failure = f"did not reach target_error={schedule.target_error}"
+        else:
+            history.failure = (
+                f"reached max_iter={schedule.max_epochs} while still improving"
+            )
+        return is_asked or is_done
+
+
+def _descend(
+    learner: Learner,
+    rows: Batches,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    monitor: _Monitor,
+) -> None:
+    step = _descent_step(learner, rows, schedule, monitor.validation is not None)
+    state = learner.state
+    state[AVERAGE] = state[PARAMETERS]
+    order = np.arange(rows.n_rows)
+    for _ in range(schedule.max_epochs):
+        monitor.progress.begin()
+        rng.shuffle(order)
+        loss, _ = learner.run(rows, order, step)
+        if step.averaging:
+            # The running average is what is judged and kept; training goes on without.
+            latest = state[PARAMETERS].copy()
+            state[PARAMETERS] = state[AVERAGE]
+        if monitor.should_stop(loss):
+            return
+        if step.averaging:
+            state[PARAMETERS] = latest
+
+
+def _descent_step(
+    learner: Learner,
+    rows: Batches,
+    schedule: Schedule,
+    is_validated: bool,
+) -> Step:
+    batch_size = min(schedule.batch_size, rows.n_rows)
+    # Average the weights over about two epochs.
+    window = np.clip(2 * rows.n_rows / batch_size, 50, 1000)
+    return learner.step(
+        ADAM if schedule.solver == "adam" else SGD,
+        batch_size,
+        rate=float(schedule.rate),
+        momentum=float(schedule.momentum),
+        ridge=float(schedule.ridge),
+        lasso=float(schedule.lasso),
+        averaging=float(1 / window) if is_validated else 0.0,
+    )
+
+
+def loss_and_gradient(
+    learner: Learner, rows: Batches, ridge: float, lasso: float
+) -> tuple[float, Floats]:
+    """Return the penalised mean loss over all rows, and its gradient."""
+    state = learner.state
+    state[FIRST_MOMENT] = 0
+    loss, _ = learner.run(rows, np.arange(rows.n_rows), learner.step(ACCUMULATE, 256))
+    gradient = state[FIRST_MOMENT] / rows.n_rows
+    links = state[PARAMETERS, : learner.n_links]
+    cost, of_penalty = penalty(links, ridge, lasso)
+    gradient[: learner.n_links] += of_penalty
+    return loss + cost, gradient * state[IS_LIVE]
+
+
+def _minimise(
+    learner: Learner, rows: Batches, schedule: Schedule, monitor: _Monitor
+) -> None:
+    def objective(parameters: Floats) -> tuple[float, Floats]:
+        monitor.progress.begin()
+        learner.state[PARAMETERS] = parameters
+        return loss_and_gradient(learner, rows, schedule.ridge, schedule.lasso)
+
+    def after_iteration(intermediate_result: dict[str, Floats]) -> None:
+        learner.state[PARAMETERS] = intermediate_result["x"]
+        if monitor.should_stop(float(intermediate_result["fun"])):
+            raise StopIteration
+
+    result = minimize(
+        objective,
+        learner.state[PARAMETERS].copy(),
+        jac=True,
+        method="L-BFGS-B",
+        callback=after_iteration,
+        options={
+            "maxiter": schedule.max_epochs,
+            "maxfun": 20 * schedule.max_epochs,
+            "gtol": 0 if schedule.target_error else schedule.tol,
+        },
+    )
+    learner.state[PARAMETERS] = result.x
+    if not monitor.history.losses:
+        monitor.should_stop(float(result.fun))
+    if result.success and schedule.target_error is None:
+        monitor.history.failure = None
+    elif result.status == _ABNORMAL and monitor.history.failure:
+        monitor.history.failure = f"ended abnormally in L-BFGS ({result.message})"

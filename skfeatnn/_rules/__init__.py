@@ -1,0 +1,1 @@
+"""Ordered rules distilled from a network."""

@@ -1,0 +1,234 @@
+"""The InfoGainSelector estimator."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skfeatnn._base import checks
+from skfeatnn._base.fitting import all_or_nothing
+from skfeatnn._base.table_estimator import TableEstimator
+from skfeatnn._data import settings
+from skfeatnn._data.cuts import MAX_BINS, STRATEGIES, Binning
+from skfeatnn._data.schema import Schema, fit_schema
+from skfeatnn._data.table import Table
+from skfeatnn._selector import conditional
+from skfeatnn._selector.choice import choose, textbook
+from skfeatnn._selector.scoring import score_columns
+from skfeatnn._storage.registry import public_estimator
+
+
+@public_estimator
+class InfoGainSelector(SelectorMixin, TableEstimator):
+    """Keep the columns of a raw table that carry information about the class.
+
+    Each column gets one score, whatever its type, and gaps count as a value of their
+    own. A frame goes out as a frame with its dtypes intact. At least one column is
+    always kept.
+
+    Parameters
+    ----------
+    criterion : {"gain_ratio", "gain", "symmetric_uncertainty"}, default="gain_ratio"
+        The measure that ranks the columns.
+    threshold : "auto", "mean" or float, default="auto"
+        "auto" keeps the columns that beat chance, at the 2.5% level. "mean" (the
+        rule of O'Dea, Griffith and O'Riordan) and a number keep those whose textbook
+        score is above it, with no correction for chance.
+    k : int or "all", optional
+        Keep this many columns, ranked by their margin over chance. Overrides
+        `threshold`. Columns in `always_keep` count towards it.
+    conditional : bool, default=False
+        Choose columns one at a time, by what each adds to those already chosen. This
+        skips copies, and finds columns that matter only beside a chosen one. It needs
+        `k` or ``threshold="auto"``.
+    always_keep : list of columns, optional
+        Columns that are kept whatever their score.
+    strategy : {"mdl", "quantile", "uniform"}, default="mdl"
+        How numbers and dates are cut into bins for scoring.
+    n_bins : int, default=8
+        Most bins under "quantile" and "uniform".
+    cuts : dict of column to list, optional
+        Rising cuts that override the strategy.
+    categorical_features : list of columns, bool mask or "all", optional
+        Columns whose values are labels, although they look like numbers.
+
+    Attributes
+    ----------
+    scores_ : ndarray of shape (n_features,)
+        What the columns were selected by. Under "auto" or `k`, this is the part of
+        the criterion that chance cannot explain, and 0 if there is none.
+    threshold_ : float
+        The score that a column had to pass, or under `k` the lowest that was kept.
+    gains_ : ndarray of shape (n_features,)
+        Textbook information gains, in bits.
+    gain_ratios_ : ndarray of shape (n_features,)
+        Textbook gain ratios.
+    cuts_ : dict of column to ndarray
+        The cuts of each number or date, by name, or by position if X had no names.
+    n_features_in_ : int
+        Number of columns.
+    feature_names_in_ : ndarray of str
+        Their names, if X was a frame.
+
+    Examples
+    --------
+    >>> from skfeatnn import InfoGainSelector
+    >>> from skfeatnn.datasets import load_german_credit
+    >>> X, y = load_german_credit(return_X_y=True)
+    >>> InfoGainSelector(k=2).fit_transform(X, y).columns.tolist()
+    ['checking_status', 'duration']
+    """
+
+    scores_: NDArray[np.float64]
+    threshold_: float
+    gains_: NDArray[np.float64]
+    gain_ratios_: NDArray[np.float64]
+    cuts_: dict[str | int, NDArray[Any]]
+    _support_: NDArray[np.bool_]
+    _schema_: Schema
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gain_ratio",
+        threshold: float | str = "auto",
+        k: int | str | None = None,
+        conditional: bool = False,
+        always_keep: Sequence[Any] | None = None,
+        strategy: str = "mdl",
+        n_bins: int = 8,
+        cuts: Mapping[Any, Sequence[Any]] | None = None,
+        categorical_features: Any = None,
+    ) -> None:
+        self.criterion = criterion
+        self.threshold = threshold
+        self.k = k
+        self.conditional = conditional
+        self.always_keep = always_keep
+        self.strategy = strategy
+        self.n_bins = n_bins
+        self.cuts = cuts
+        self.categorical_features = categorical_features
+
+    @all_or_nothing
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Score the columns and choose among them.
+
+        Parameters
+        ----------
+        X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+            A raw table.
+        y : array-like of shape (n_samples,)
+            Class labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            How many times each row counts. Larger weights are stronger evidence.
+
+        Returns
+        -------
+        self
+            The fitted selector.
+        """
+        self._check_parameters()
+        table, target = self._open_labelled(X, y, sample_weight)
+        if self.conditional:
+            conditional.check_size(table.n_rows, table.n_columns)
+        forced = sorted(
+            settings.listed_positions(table, self.always_keep, "always_keep")
+        )
+        schema, values = fit_schema(
+            table, target.weights, categorical_features=self.categorical_features
+        )
+        cuts = settings.read_cuts(table, schema.columns, self.cuts)
+        binning = Binning(self.strategy, self.n_bins)
+        scores = score_columns(schema, values, target, binning, cuts)
+        k: Any = len(scores) if self.k == "all" else self.k
+        k = k and min(int(k), len(scores))
+        if self.conditional:
+            choice = conditional.choose_conditionally(
+                values, target, scores, self.criterion, forced, k
+            )
+        else:
+            choice = choose(scores, self.criterion, self.threshold, k, forced)
+
+        self._schema_ = schema.without_levels()
+        self._support_ = np.isin(np.arange(table.n_columns), choice.kept)
+        self.scores_ = choice.margins.clip(0)
+        lowest_kept = float(self.scores_[self._support_].min())
+        self.threshold_ = choice.threshold if k is None else lowest_kept
+        self.gains_ = textbook(scores, "gain")
+        self.gain_ratios_ = textbook(scores, "gain_ratio")
+        self.cuts_ = settings.cuts_by_column(
+            table, [(s.column, s.cuts) for s in scores]
+        )
+        return self
+
+    def _check_parameters(self) -> None:
+        criteria = ("gain_ratio", "gain", "symmetric_uncertainty")
+        checks.check_option(self, "criterion", criteria)
+        checks.check_real(self, "threshold", 0, also=["auto", "mean"])
+        checks.check_integer(self, "k", 1, also=[None, "all"])
+        checks.check_flags(self, "conditional")
+        checks.check_option(self, "strategy", STRATEGIES)
+        checks.check_integer(self, "n_bins", 2, MAX_BINS)
+        if self.conditional and self.k is None and self.threshold != "auto":
+            raise ValueError("conditional=True needs `k`, or threshold='auto'.")
+
+    def transform(self, X: Any) -> Any:
+        """Return the chosen columns, unchanged.
+
+        Parameters
+        ----------
+        X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+
+        Returns
+        -------
+        data frame, ndarray or sparse matrix of shape (n_samples, n_selected)
+            A frame of the same library for a frame, and sparse for sparse.
+        """
+        table = self._open_fitted(X)
+        self._schema_.check(table)
+        return table.select(self.get_support(indices=True)).native
+
+    def inverse_transform(self, X: Any) -> Any:
+        """Put the columns back in their places, with zeros for the dropped ones.
+
+        Parameters
+        ----------
+        X : data frame, array-like or sparse matrix of shape (n_samples, n_selected)
+            The output of `transform`.
+
+        Returns
+        -------
+        ndarray or sparse matrix of shape (n_samples, n_features)
+            The widened table.
+        """
+        table, support = Table(X), self.get_support()
+        if table.is_sparse:
+            return super().inverse_transform(X)
+        if table.n_columns != support.sum():
+            raise ValueError(
+                f"X has {table.n_columns} columns, but {support.sum()} were selected."
+            )
+        # The inherited method refuses gaps and text.
+        values = np.asarray(table.native)
+        dtype = values.dtype if values.dtype.kind in "biuf" else object
+        widened = np.zeros((table.n_rows, len(support)), dtype=dtype)
+        widened[:, support] = values
+        return widened
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        return self._support_.copy()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,1 @@
+"""The stored form of an estimator, and its migrations."""

@@ -1,1 +1,0 @@
-"""The words that every other layer shares: columns, cuts, conditions, information."""

@@ -1,0 +1,119 @@
+"""Models stored by each release open whole, and keep their outputs."""
+
+import pickle
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.utils import estimator_html_repr
+
+import skfeatnn
+
+FOLDER = Path(__file__).parent / "stored"
+RECIPES = runpy.run_path(str(Path(__file__).parent / "recipes.py"))
+CASES, outputs = RECIPES["cases"](), RECIPES["outputs"]
+WIDE = [(path, name) for path in sorted(FOLDER.glob("*-wide.pickle")) for name in CASES]
+
+
+def assert_same(found, expected):
+    for key, value in expected.items():
+        if isinstance(value, str):
+            assert found[key] == value, key
+        else:
+            assert_allclose(found[key], value, rtol=0, atol=1e-6, err_msg=key)
+
+
+@pytest.mark.parametrize(
+    ("path", "name"), WIDE, ids=[f"{path.stem} {name}" for path, name in WIDE]
+)
+def test_a_stored_model_opens_whole(path, name):
+    model, expected = pickle.loads(path.read_bytes())[name]
+    template, X, y, new = CASES[name]
+    assert_same(outputs(model, new), expected)
+    assert_same(outputs(pickle.loads(pickle.dumps(model)), new), expected)
+    if hasattr(model, "to_json"):
+        assert_same(outputs(skfeatnn.from_json(model.to_json()), new), expected)
+    assert repr(model) == repr(template)
+    assert type(model).__name__ in estimator_html_repr(model)
+    refits = [outputs(m.fit(X, y), X) for m in (clone(model), model)]
+    assert_same(*refits)
+
+
+def test_a_stored_stream_goes_on():
+    model, _ = pickle.loads((FOLDER / "0.1.0-wide.pickle").read_bytes())["streaming"]
+    _, X, y, _ = CASES["streaming"]
+    before = model.predict_proba(X)
+    after = model.partial_fit(X[300:400], y[300:400]).predict_proba(X)
+    assert model.n_iter_ == 4
+    assert 0 < np.abs(after - before).max() < 0.05
+
+
+@pytest.mark.parametrize("n_rows", [1, 2])
+def test_a_stored_network_takes_a_small_step_on_a_short_chunk(n_rows):
+    model, _ = pickle.loads((FOLDER / "0.1.0-wide.pickle").read_bytes())["pipeline"]
+    _, X, y, _ = CASES["pipeline"]
+    inputs, network = model[:-1].transform(X), model[-1]
+    before = network.predict_proba(inputs)
+    network.partial_fit(inputs[:n_rows] * [[1], [0.999]][:n_rows], y[:n_rows])
+    assert 0 < np.abs(network.predict_proba(inputs) - before).mean() < 0.02
+
+
+def test_stored_members_read_their_own_inputs():
+    stored = pickle.loads((FOLDER / "0.1.0-wide.pickle").read_bytes())
+    for name in ("featnn", "smooth", "screened"):
+        model, new = stored[name][0], CASES[name][3]
+        each = [m.network.predict_proba(m.transform(new)) for m in model.members_]
+        assert_allclose(np.mean(each, axis=0), model.predict_proba(new), atol=1e-6)
+
+
+ROW = np.arange(240)
+X = pd.DataFrame(
+    {
+        "amount": np.where(ROW % 7, ROW * 37 % 101, np.nan),
+        "grade": pd.Categorical.from_codes(
+            ROW % 3, ["low", "mid", "high"], ordered=True
+        ),
+        "home": np.array(["own", "rent", "free", "other"])[ROW // 3 % 4],
+        "opened": pd.to_datetime(ROW * 11 % 97, unit="D", utc=True),
+        "insured": ROW % 5 < 2,
+    }
+)
+y = np.where(
+    (X.amount > 50) & (X.grade > "low") | (X.home == "rent") & X.insured, "bad", "good"
+)
+NUMBERS = np.c_[X.amount.fillna(0), X.insured]
+
+
+def first_outputs(model):
+    if isinstance(model, skfeatnn.BackpropClassifier):
+        return model.predict_proba(NUMBERS), [model.n_links_]
+    if isinstance(model, skfeatnn.InfoGainSelector):
+        return model.scores_, list(model.transform(X))
+    if isinstance(model, skfeatnn.FeatNNClassifier):
+        return model.predict_proba(X), list(model.constructed_features_.feature)
+    if isinstance(model, skfeatnn.NeuroRuleClassifier):
+        return np.c_[model.predict_proba(X), model.network_proba(X)], [model.to_sql()]
+    return model.transform(X), list(model.get_feature_names_out())
+
+
+def test_the_first_file_of_0_1_0_opens_whole():
+    for model, (numbers, words) in pickle.loads((FOLDER / "0.1.0.pickle").read_bytes()):
+        for copy in (model, pickle.loads(pickle.dumps(model))):
+            assert_allclose(first_outputs(copy)[0], numbers, rtol=0, atol=1e-7)
+            assert first_outputs(copy)[1] == words
+        assert model.get_params().keys() == type(model)().get_params().keys()
+        assert type(model).__name__ in estimator_html_repr(model)
+        data = NUMBERS if hasattr(model, "partial_fit") else X
+        if hasattr(model, "partial_fit"):
+            assert model.n_iter_ + 1 == model.partial_fit(NUMBERS, y).n_iter_
+        refits = [first_outputs(m.fit(data, y))[0] for m in (clone(model), model)]
+        assert_array_equal(*refits)
+
+
+def test_a_release_has_stored_models():
+    is_stored = (FOLDER / f"{skfeatnn.__version__}-wide.pickle").exists()
+    assert is_stored != ("dev" in skfeatnn.__version__)
