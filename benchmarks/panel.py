@@ -61,8 +61,9 @@ def folds(X: pd.DataFrame, y: pd.Series) -> list[Fold]:
 def mean_over_folds(
     measure: Callable[[Fold], dict[str, float]],
     sets: Iterable[tuple[str, tuple[pd.DataFrame, pd.Series]]],
+    n_folds: int = 5,
 ) -> pd.DataFrame:
-    tasks = [(name, fold) for name, data in sets for fold in folds(*data)]
+    tasks = [(name, fold) for name, data in sets for fold in folds(*data)[:n_folds]]
     results = Parallel(-1)(delayed(measure)(fold) for _, fold in tasks)
     names = pd.Index([name for name, _ in tasks], name="set")
     return pd.DataFrame(results, index=names).groupby("set").mean()

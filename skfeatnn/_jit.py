@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import inspect
 import threading
+import warnings
 import zlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from pickle import UnpicklingError
+from typing import Any, TypeVar, cast
 
 import numba
 from threadpoolctl import ThreadpoolController
@@ -30,9 +32,32 @@ def kernel(function: F) -> F:
     helper in another file changed, so the folder's digest is put in the cache's name.
     """
     function.__qualname__ += f"_{_digest(Path(inspect.getfile(function)).parent)}"
-    with suppress(RuntimeError):
-        return numba.njit(function, cache=True, nogil=True, **_OPTIONS)
-    return numba.njit(function, nogil=True, **_OPTIONS)
+    try:
+        return cast(F, _CachedKernel(function))
+    except RuntimeError:
+        return numba.njit(function, nogil=True, **_OPTIONS)
+
+
+class _CachedKernel:
+    """Goes on without its cache if that turns out to be damaged or full."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self.compiled = numba.njit(function, cache=True, nogil=True, **_OPTIONS)
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self.compiled(*arguments)
+        except (OSError, EOFError, UnpicklingError) as error:
+            # Kernels do no input or output, so this came before the kernel ran.
+            warnings.warn(
+                f"Numba's cache in {self.compiled.stats.cache_path} cannot be used "
+                f"({error!r}), so a kernel is compiled again. Delete its .nbi "
+                "and .nbc files, or set NUMBA_CACHE_DIR to a writable folder.",
+                stacklevel=2,
+            )
+            self.compiled = numba.njit(self._function, nogil=True, **_OPTIONS)
+            return self.compiled(*arguments)
 
 
 def helper(function: F) -> F:

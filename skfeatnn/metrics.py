@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from skfeatnn._data.cuts import Binning
 from skfeatnn._data.information import Information, dispersion_of, entropy_of
-from skfeatnn._data.schema import fit_schema
 from skfeatnn._data.table import Table
 from skfeatnn._data.target import Target, label_array, read_target, read_weights
+from skfeatnn._data.training_set import read_training_set
 from skfeatnn._selector.scoring import score_columns
 
 __all__ = ["concept_dispersion", "entropy", "gain_ratio", "information_gain"]
@@ -25,7 +25,7 @@ def entropy(y: Any, *, sample_weight: Any = None) -> float:
     y : array-like of shape (n_samples,)
         Class labels.
     sample_weight : array-like of shape (n_samples,), optional
-        How many times each row counts.
+        What each row weighs.
 
     Returns
     -------
@@ -58,7 +58,7 @@ def information_gain(
     y : array-like of shape (n_samples,)
         Class labels.
     sample_weight : array-like of shape (n_samples,), optional
-        How many times each row counts.
+        What each row weighs.
     categorical_features : list of columns, bool mask or "all", optional
         Columns whose values are labels, although they look like numbers.
 
@@ -90,7 +90,7 @@ def gain_ratio(
     y : array-like of shape (n_samples,)
         Class labels.
     sample_weight : array-like of shape (n_samples,), optional
-        How many times each row counts.
+        What each row weighs.
     categorical_features : list of columns, bool mask or "all", optional
         Columns whose values are labels, although they look like numbers.
 
@@ -124,7 +124,7 @@ def concept_dispersion(
     y : array-like of shape (n_samples,)
         Class labels.
     sample_weight : array-like of shape (n_samples,), optional
-        How many times each row counts.
+        What each row weighs.
     categorical_features : list of columns, bool mask or "all", optional
         Columns whose values are labels, although they look like numbers.
 
@@ -156,8 +156,6 @@ def _information(
     target = _target(y, weights)
     if not weights.all():
         table = table.take_rows(np.flatnonzero(weights))
-    schema, values = fit_schema(
-        table, target.weights, categorical_features=categorical_features
-    )
-    scores = score_columns(schema, values, target, Binning("mdl"), {})
+    data = read_training_set(table, target, categorical_features=categorical_features)
+    scores = score_columns(data, Binning("mdl"), {})
     return [score.information for score in scores]

@@ -53,7 +53,10 @@ class TableEstimator(Estimator):
         """Open rows to transform or predict, whose columns must be as in fit."""
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        table = Table(X, self._schema_.names)
+        return self._open_like(self._schema_, X)
+
+    def _open_like(self, schema: Schema, X: Any) -> Table:
+        table = Table(X, schema.names, schema.unread_names)
         if not table.is_records:
             validate_data(self, table.native, skip_check_array=True, reset=False)
         return table

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._constructor.primitives import primitives
@@ -15,10 +16,8 @@ from skfeatnn._constructor.published import run_published
 from skfeatnn._constructor.redundancy import without_redundant
 from skfeatnn._constructor.stages import Limits, Stage
 from skfeatnn._data.folds import capped_sample
-from skfeatnn._data.schema import Schema
 from skfeatnn._data.settings import Cuts
-from skfeatnn._data.target import Target
-from skfeatnn._data.values import Values
+from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._model.conditions import Formula, always_on
 from skfeatnn._search.packing import Layout
 from skfeatnn._search.pool import Pool
@@ -51,18 +50,20 @@ class Construction(NamedTuple):
 
 
 def construct(
-    schema: Schema,
-    values: Values,
-    target: Target,
+    data: TrainingSet,
     recipe: Recipe,
     rng: np.random.Generator,
     progress: Progress | None = None,
+    rows: NDArray[np.intp] | None = None,
 ) -> Construction:
-    """Search the columns of `values`. The last generation is never empty."""
+    """Search the data, or some of its `rows`. The last generation is never empty."""
     progress = progress or Progress()
-    if target.n_rows > recipe.max_rows:
-        rows = capped_sample(target.y, recipe.max_rows, rng)
-        values, target = values.take(rows), target.take(rows)
+    chosen = np.arange(data.target.n_rows) if rows is None else rows
+    if len(chosen) > recipe.max_rows:
+        chosen = chosen[capped_sample(data.target.y[chosen], recipe.max_rows, rng)]
+    if len(chosen) < data.target.n_rows:
+        data = data.take(chosen)
+    schema, values, target = data.schema, data.values, data.target.as_evidence()
     offered = primitives(schema, values, target, recipe.n_bins, recipe.cuts)
     layout = Layout(target.y, target.weights, target.n_classes)
     pool = Pool.of(layout, [*offered, *recipe.initial_features], values)
@@ -71,7 +72,8 @@ def construct(
     if not recipe.prune:
         stages = run_published(pool, recipe.pattern, recipe.limits, progress)
         return Construction(stages, pool.formulas)
-    stages = run_pruned(pool, values, target, recipe.pattern, recipe.limits, progress)
+    limits = replace(recipe.limits, fixed=frozenset(recipe.cuts))
+    stages = run_pruned(pool, values, target, recipe.pattern, limits, progress)
     best_single = pool.formulas[grow_tree(pool.packed, layout.rows, 1).feature[0]]
     stages = [replace(stage, tested=stage.tested or (best_single,)) for stage in stages]
     stages[-1] = Stage(without_redundant(stages[-1].tested, values), ())

@@ -15,14 +15,15 @@ from skfeatnn._base.progress import ProgressMixin, with_callbacks
 from skfeatnn._base.table_estimator import FeatureTransformer
 from skfeatnn._constructor.constraints import read_barriers, read_features
 from skfeatnn._constructor.construction import Construction, Recipe, construct
-from skfeatnn._constructor.primitives import MAX_LEVELS
 from skfeatnn._constructor.report import Describer, FeatureList, Generation
 from skfeatnn._constructor.stages import Limits
 from skfeatnn._data.cuts import MAX_BINS
-from skfeatnn._data.schema import fit_schema
+from skfeatnn._data.pooling import FEW_LEVELS, Pooling
 from skfeatnn._data.table import Table
+from skfeatnn._data.training_set import read_training_set
 from skfeatnn._model.conditions import Formula, Junction
 from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._search.pool import check_pool_size
 from skfeatnn._storage.registry import public_estimator
 
 
@@ -145,7 +146,7 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         y : array-like of shape (n_samples,)
             Class labels.
         sample_weight : array-like of shape (n_samples,), optional
-            How many times each row counts. Larger weights pay for more features.
+            What each row weighs. See :doc:`input` for how much evidence it is.
 
         Returns
         -------
@@ -155,17 +156,20 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         self._check_parameters()
         rng = checks.make_generator(self.random_state)
         table, target = self._open_labelled(X, y, sample_weight)
-        self._schema_, values = fit_schema(
+        n_searched = min(table.n_rows, Recipe.max_rows)
+        check_pool_size(len(table.varied_columns()), n_searched)
+        data = read_training_set(
             table,
-            target.weights,
+            target,
+            pooling=Pooling(FEW_LEVELS),
             categorical_features=self.categorical_features,
             exclude=self.exclude,
-            max_levels=MAX_LEVELS,
         )
+        self._schema_ = data.schema
         recipe = self._recipe(table)
         with self._progress("generation", None, X, y, sample_weight) as progress:
-            found = construct(self._schema_, values, target, recipe, rng, progress)
-            describer = Describer(values, target)
+            found = construct(data, recipe, rng, progress)
+            describer = Describer(data.values, data.target)
             self.classes_ = target.classes
             self.generations_ = describer.generations(found.stages)
             self.dispersion_ = np.array([g.dispersion for g in self.generations_])
@@ -187,15 +191,16 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
     def _recipe(self, table: Table) -> Recipe:
         barriers = read_barriers(table, self.never_combine)
         max_literals = self.max_literals or (8 if self.prune else 64)
-        return Recipe(
-            self.pattern,
-            self.prune,
-            self.n_bins,
-            Limits(self.max_generations, self.max_features, max_literals, barriers),
-            read_features(
-                table, self._schema_.columns, self.initial_features, barriers
-            ),
-        )
+        columns = self._schema_.columns
+        initial = read_features(table, columns, self.initial_features, barriers)
+        longest = max((len(feature.conditions) for feature in initial), default=0)
+        if self.max_literals is not None and longest > self.max_literals:
+            raise ValueError(
+                f"`initial_features` has a feature of {longest} conditions, but "
+                f"max_literals={self.max_literals}. Shorten it, or raise the limit."
+            )
+        limits = Limits(self.max_generations, self.max_features, max_literals, barriers)
+        return Recipe(self.pattern, self.prune, self.n_bins, limits, initial)
 
     def _output(self, found: Construction) -> Sequence[Formula]:
         selected = found.selected

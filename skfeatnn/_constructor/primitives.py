@@ -7,13 +7,12 @@ from dataclasses import replace
 from skfeatnn._data.columns import Column
 from skfeatnn._data.cuts import MAX_ORDERED_LEVELS, Binning, choose_cuts
 from skfeatnn._data.histogram import histogram_of
+from skfeatnn._data.pooling import commonest_levels
 from skfeatnn._data.schema import Schema
 from skfeatnn._data.settings import Cuts
 from skfeatnn._data.target import Target
 from skfeatnn._data.values import Compact, Values
 from skfeatnn._model.conditions import Condition, condition_on, is_missing
-
-MAX_LEVELS = 128
 
 
 def primitives(
@@ -25,14 +24,15 @@ def primitives(
         column = schema.columns[position]
         found += [is_missing(column)] * column.has_gaps
         if column.kind == "unordered":
-            codes = range(len(column.levels))
+            codes = commonest_levels(column, compact)
             found += [condition_on(column, "in", [code]) for code in codes]
         elif column.kind != "empty":
             size = MAX_ORDERED_LEVELS if column.kind == "ordered" else n_bins
             binning = Binning("both", size, cuts.get(position))
             thresholds = _thresholds(column, compact, binning)
+            found += [condition_on(column, "in", [code]) for code in column.special]
             found += thresholds
-            if column.has_gaps:
+            if not column.reads_gaps_as_median:
                 # Gaps may belong on either side of a threshold.
                 found += [replace(each, missing=True) for each in thresholds]
     return found

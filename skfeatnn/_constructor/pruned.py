@@ -62,7 +62,7 @@ def run_pruned(
     if is_binary and pattern == "fringe":
         order = [1]
     share = max(1, limits.max_features // (target.n_classes - (not is_symmetric)))
-    limits = replace(limits, max_features=min(share, _MAX_TERMS_PER_CLASS))
+    own_limits = replace(limits, max_features=min(share, _MAX_TERMS_PER_CLASS))
 
     rows = pool.layout.rows
     outcomes: list[_Outcome] = []
@@ -70,7 +70,7 @@ def run_pruned(
         has_rival = not is_symmetric and len(outcomes) == target.n_classes - 1
         rival = outcomes.pop() if has_rival else None
         is_negated = is_binary and pattern == "dcfringe" and label == 0
-        search = _Search(pool, rows, values, target, label, limits, is_negated)
+        search = _Search(pool, rows, values, target, label, own_limits, is_negated)
         rivals = filter(None, [rival, search.run(rival, progress)])
         outcomes.append(
             min(rivals, key=lambda o: (round(o.length, 6), str(o.stages[-1])))
@@ -79,15 +79,19 @@ def run_pruned(
             break
         if not is_symmetric and len(outcomes) < target.n_classes - 1:
             rows = np.where(pool.packed.word_class == label, np.uint64(0), rows)
-    return _side_by_side([outcome.stages for outcome in outcomes])
+    return _side_by_side([outcome.stages for outcome in outcomes], limits.max_features)
 
 
-def _side_by_side(runs: list[list[Stage]]) -> list[Stage]:
+def _side_by_side(runs: list[list[Stage]], max_features: int) -> list[Stage]:
     joined = []
     for index in range(max(map(len, runs))):
         stages = [run[min(index, len(run) - 1)] for run in runs]
         tested = dict.fromkeys(f for stage in stages for f in stage.tested)
         built = dict.fromkeys(f for stage in stages for f in stage.built)
+        # With more classes than features, the rarest classes come first.
+        constructed = {f for run in runs for stage in run for f in stage.built}
+        for formula in [f for f in tested if f in constructed][max_features:]:
+            del tested[formula]
         joined.append(Stage(tuple(tested), tuple(built)))
     return joined
 
@@ -153,7 +157,7 @@ class _Search:
         cover = self.cover
         terms, length = cover.terms, cover.length
         for candidates in self._candidates(rest, tree):
-            if cover.offer(candidates):
+            if cover.offer(filter(self._is_short_enough, candidates)):
                 self._prefer_equalities()
             self._sharpen(term for term in cover.terms if term not in self.sharpened)
             if cover.length < length - self.price:
@@ -162,6 +166,12 @@ class _Search:
         cover.shorten_terms()
         self._sharpen(cover.terms)
         return cover.length < length - 1e-6 and set(cover.terms) != set(terms)
+
+    def _is_short_enough(self, term: Term) -> bool:
+        """Count conditions, as one literal may be a starting feature of several."""
+        formulas = (self.pool.formulas[feature_of(literal)] for literal in term)
+        n_conditions = sum(len(formula.conditions) for formula in formulas)
+        return len(term) == 1 or n_conditions <= self.limits.max_literals
 
     def _candidates(self, rest: Words, tree: Tree) -> Iterator[set[Term]]:
         cover, price = self.cover, self.price
@@ -225,6 +235,8 @@ class _Search:
             self.sharpened.add(term)
             rest, literals = cover.rest(term), list(term)
             for index, literal in enumerate(term):
+                if pool.formulas[feature_of(literal)].columns & self.limits.fixed:
+                    continue
                 others = (other for other in term if other != literal)
                 sharper = sharper_threshold(
                     pool.formulas[feature_of(literal)],

@@ -11,7 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from skfeatnn._constructor.stages import Stage
-from skfeatnn._data.information import Information, dispersion_of, information_of
+from skfeatnn._data.information import (
+    Contingency,
+    Information,
+    dispersion_of,
+    information_of,
+)
 from skfeatnn._data.target import Target
 from skfeatnn._data.values import Values
 from skfeatnn._model.conditions import Condition, Formula
@@ -148,4 +153,6 @@ class Describer:
     def _information(self, feature: Feature) -> Information:
         on = feature.support * np.array(list(feature.class_shares.values()))
         off = (self._totals / self._totals.sum() - on).clip(0)
-        return information_of(np.array([on, off]))
+        return information_of(
+            Contingency(*np.divmod(np.arange(2 * len(on)), len(on)), np.append(on, off))
+        )

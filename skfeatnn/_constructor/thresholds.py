@@ -36,7 +36,7 @@ def sharper_threshold(
     if len(seen) < 2 or cells is None:
         return None
     above, best_length = best_boundary(cells)
-    is_above = seen[cells.rank] >= formula.operand[0]
+    is_above = seen[cells.bin] >= formula.operand[0]
     sides = np.bincount(2 * is_above + cells.label, cells.weight, 4).reshape(2, 2)
     length_now = sum(side.sum() * entropy_of(side) for side in sides if side.any())
     if length_now - best_length <= MIN_GAIN:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import datetime as dt
-import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from skfeatnn._data.levels import by_loose_key, canonical, loose_key, plain
 from skfeatnn._data.raw import Content, RawColumn
 from skfeatnn._storage.registry import stored
 
@@ -23,15 +25,9 @@ TEMPORAL_KINDS = ("datetime", "duration", "time")
 # The code of a rare or unseen level of an unordered column.
 OTHER = -1.0
 
-# Text with more distinct numerals or dates than this is likely a misread column.
-_MANY_NUMERALS = 12
-_NUMERAL = re.compile(
-    r"[\s(+\-\u2212$€£¥₹]*[.,]?\d[\d\s.,'\u2019]*([eE][+-]?\d+)?[\s)%$€£¥₹-]*"
-)
-_DATE = re.compile(
-    r"\s*(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}"
-    r"|[A-Za-z]{3,9} \d\d?, \d{4}|\d\d?:\d\d(:\d\d)?)([T ]\d\d?:\d\d.*)?\s*"
-)
+# A batch of this many values gets a warning if most are new, though under this share
+# were rare in training.
+_SIZEABLE_BATCH, _FEW_RARE = 30, 0.2
 _CONTENT_WORDS = {
     "number": "numbers",
     "boolean": "booleans",
@@ -51,6 +47,11 @@ class Column:
     NaN means missing. `median` stands in for a gap where training had none, and
     `pooled` holds a value to stand for the pooled levels, if any were pooled.
     `special` holds the codes, such as -999, that stand outside the column's order.
+    A comparison reads those in `rare_states`, where NaN is the gap, as the median.
+
+    `spellings` pairs other forms that training had with their codes, and `rare_share`
+    is the share of training in rare levels. With `is_exact`, a value is a level only
+    if it is spelled just so.
     """
 
     name: str
@@ -63,6 +64,12 @@ class Column:
     has_gaps: bool = field(default=False, compare=False, repr=False)
     median: float = field(default=np.nan, compare=False, repr=False)
     special: tuple[float, ...] = field(default=(), compare=False, repr=False)
+    rare_states: tuple[float, ...] = field(default=(), compare=False, repr=False)
+    spellings: tuple[tuple[str, float], ...] = field(
+        default=(), compare=False, repr=False
+    )
+    rare_share: float = field(default=0.0, compare=False, repr=False)
+    is_exact: bool = field(default=False, compare=False, repr=False)
 
     @property
     def is_quantity(self) -> bool:
@@ -71,6 +78,22 @@ class Column:
     @property
     def has_levels(self) -> bool:
         return self.kind in ("ordered", "unordered")
+
+    @property
+    def reads_gaps_as_median(self) -> bool:
+        return not self.has_gaps or any(state != state for state in self.rare_states)
+
+    def with_rare_states(
+        self, numbers: NDArray[np.float64], weights: NDArray[np.float64], limit: float
+    ) -> Column:
+        """Mark the gaps and special codes that have less weight than `limit`."""
+        if not (self.has_gaps or self.special) or np.isnan(self.median):
+            return self
+        totals = [(code, weights @ (numbers == code)) for code in self.special]
+        totals += [(np.nan, weights @ np.isnan(numbers))] * self.has_gaps
+        return replace(
+            self, rare_states=tuple(s for s, total in totals if total < limit)
+        )
 
     def ordinary(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return the numbers with NaN in place of the special codes."""
@@ -83,7 +106,7 @@ class Column:
         contents = {self.content, raw.content}
         if "empty" in contents or self.content == "mixed":
             return
-        if len(contents) > 1 and contents != {"number", "boolean"}:
+        if len(contents) > 1 and not self._can_convert(raw):
             raise ValueError(
                 f"Column {self.name!r} held {_CONTENT_WORDS[self.content]} in fit, but "
                 f"got {_CONTENT_WORDS[raw.content]}. Convert it to the fitted type."
@@ -94,23 +117,66 @@ class Column:
                 "in both. Give it a zone in both, or in neither."
             )
 
-    def read(self, raw: RawColumn) -> NDArray[Any]:
+    def _can_convert(self, raw: RawColumn) -> bool:
+        """Say whether a reader of files may have given the same values another type."""
+        contents = {self.content, raw.content}
+        if contents == {"number", "boolean"}:
+            return True
+        is_plain = contents <= {"number", "boolean", "text", "mixed"}
+        if self.is_exact or not (self.has_levels and is_plain):
+            return False
+        # A selector keeps no levels, and leaves the matching to the next step.
+        codes = map(self.code_of, raw.factorized[1])
+        return not self.levels or any(code != OTHER for code in codes)
+
+    def read(self, raw: RawColumn, is_new: bool = False) -> NDArray[Any]:
         """Return the column as numbers, which the caller must not change."""
         if self.kind == "empty" or raw.content == "empty":
             return np.full(len(raw.values), np.nan)
         if not self.has_levels:
             return raw.to_quantities()
         codes, distinct = raw.factorized
-        code_of = {level: code for code, level in enumerate(self.levels)}
-        recoded = [code_of.get(value, OTHER) for value in distinct]
-        if self.kind == "ordered" and OTHER in recoded:
-            raise ValueError(
-                f"Column {self.name!r} holds {distinct[recoded.index(OTHER)]!r}, which "
-                "has no place in its order. Fit with an order that lists every level."
-            )
+        recoded = [self.code_of(value) for value in distinct]
         # float32 halves the memory, and holds every code below 2**24 exactly.
         dtype = np.float32 if len(self.levels) < 2**24 else np.float64
-        return np.array([*recoded, np.nan], dtype).take(codes)
+        numbers = np.array([*recoded, np.nan], dtype).take(codes)
+        if OTHER in recoded:
+            self._report_unseen(distinct[recoded.index(OTHER)], numbers, is_new)
+        return numbers
+
+    def code_of(self, value: Any) -> float:
+        """Return the code of the level that a value is, or that it alone resembles."""
+        code = self._codes.get(value)
+        if code is not None or self.is_exact:
+            return OTHER if code is None else code
+        level = canonical(value, self.content in ("text", "mixed"))
+        if level is None or level in self._codes:
+            return self._codes.get(level, np.nan)
+        similar = self._loose_codes.get(loose_key(value), ())
+        return similar[0] if len(similar) == 1 else OTHER
+
+    @cached_property
+    def _codes(self) -> dict[Any, int]:
+        return {level: code for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def _loose_codes(self) -> dict[Any, list[int]]:
+        return by_loose_key(self.levels)
+
+    def _report_unseen(self, example: Any, numbers: NDArray[Any], is_new: bool) -> None:
+        if self.kind == "ordered":
+            raise ValueError(
+                f"Column {self.name!r} holds {example!r}, which has no place in its "
+                "order. Fit with an order that lists every level."
+            )
+        if is_new and len(numbers) >= _SIZEABLE_BATCH and self.rare_share < _FEW_RARE:
+            n_unseen = np.count_nonzero(numbers == OTHER)
+            if n_unseen > max(int(np.sum(numbers >= 0)), _SIZEABLE_BATCH // 2):
+                warnings.warn(
+                    f"Most values in column {self.name!r} are levels that fit did not "
+                    f"see, such as {example!r}. Check that it is coded as it was then.",
+                    stacklevel=2,
+                )
 
     def to_numbers(self, values: Sequence[Any]) -> NDArray[np.float64]:
         """Read the values in a setting, where dates may also be ISO text."""
@@ -140,107 +206,29 @@ class Column:
             if self.zone is None:
                 return instant
             return instant.tz_localize("UTC").tz_convert(self.zone)
-        return _plain(float(number))
-
-
-class Reading(NamedTuple):
-    """What the user's settings say about one column."""
-
-    is_categorical: bool = False
-    order: Sequence[Any] | None = None
-    min_frequency: float = 0
-    max_levels: int | None = None
-
-
-def _kind_of(raw: RawColumn, is_categorical: bool) -> Kind:
-    """Decide how to read a column, or refuse it as ambiguous."""
-    is_declared, content = is_categorical or raw.is_declared, raw.content
-    if raw.order is not None:
-        return "ordered"
-    if content in ("text", "mixed"):
-        _refuse_ambiguous_text(raw, is_declared)
-        return "unordered"
-    return (
-        "unordered" if is_declared and content not in ("empty", "boolean") else content
-    )
+        return plain(float(number))
 
 
 def fit_column(
-    raw: RawColumn,
-    position: int,
-    weights: NDArray[np.float64],
-    reading: Reading,
+    raw: RawColumn, position: int, is_categorical: bool, order: Sequence[Any] | None
 ) -> Column:
-    """Decide a column's kind and levels."""
-    order = reading.order
-    kind = _kind_of(raw, reading.is_categorical) if order is None else "ordered"
-    column = Column(raw.name, position, kind, raw.content, zone=raw.zone)
-    if kind == "ordered":
-        return replace(column, levels=tuple(map(_plain, order or raw.order or ())))
-    if kind == "unordered":
-        levels, pooled = _frequent_levels(
-            raw, weights, reading.min_frequency, reading.max_levels
-        )
-        return replace(column, levels=levels, pooled=pooled)
-    return column
-
-
-def _plain(value: Any) -> Any:
-    """Give 1, 1.0 and NumPy's forms of them one form."""
-    if isinstance(value, np.number | np.bool_ | np.str_):
-        value = value.item()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
-        return int(value)
-    return value
-
-
-def _frequent_levels(
-    raw: RawColumn,
-    weights: NDArray[np.float64],
-    min_frequency: float,
-    max_levels: int | None,
-) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
-    codes, distinct = raw.factorized
-    is_sortable = raw.content in ("number", "datetime", "duration", "time")
-    keys = distinct if is_sortable else [str(value) for value in distinct]
-    by_name = np.array(sorted(range(len(keys)), key=keys.__getitem__))
-    if max_levels is None:
-        return tuple(_plain(distinct[code]) for code in by_name), ()
-
-    counts = np.bincount(codes + 1, weights, len(distinct) + 1)[1:][by_name]
-    by_count = np.argsort(-counts, kind="stable")
-    is_kept = counts >= min_frequency
-    if is_kept.sum() + (not is_kept.all()) > max_levels:
-        # Among this many levels, one seen once is an identifier.
-        is_kept &= counts > min(1.0, 1.5 * weights.mean())
-        is_kept[by_count[max_levels - 1 :]] = False
-    # Text gets a made-up stand-in, so that no identifier is stored.
-    stand_in = tuple(
-        "(other)" if raw.content == "text" else _plain(distinct[code])
-        for code in by_name[by_count[~is_kept[by_count]][:1]]
-    )
-    return tuple(_plain(distinct[code]) for code in by_name[is_kept]), stand_in
-
-
-def _refuse_ambiguous_text(raw: RawColumn, is_declared: bool) -> None:
-    texts = [str(_plain(value)) for value in raw.factorized[1]]
-    if raw.content == "mixed" and len(set(texts)) < len(texts):
-        twin = pd.Series(texts).value_counts().index[0]
-        raise ValueError(
-            f"Column {raw.name!r} holds {twin} both as text and as another type. "
-            "Convert the column to one type."
-        )
-    if is_declared or len(texts) <= _MANY_NUMERALS:
-        return
-    for pattern, looks, converter in (
-        (_DATE, "dates", "to_datetime"),
-        (_NUMERAL, "numbers", "to_numeric"),
+    """Decide a column's kind, and list all of its levels."""
+    order, content = raw.order if order is None else order, raw.content
+    is_text = content in ("text", "mixed")
+    column = Column(raw.name, position, "unordered", content, zone=raw.zone)
+    is_declared = is_categorical or raw.is_declared
+    if (
+        order is None
+        and not is_text
+        and (not is_declared or content in ("empty", "boolean"))
     ):
-        matches = [text for text in texts if pattern.fullmatch(text)]
-        if len(matches) > _MANY_NUMERALS and len(matches) >= 0.8 * len(texts):
-            raise ValueError(
-                f"Column {raw.name!r} is text, but most of its {len(texts)} distinct "
-                f"values look like {looks}, such as {matches[0]!r}. Either convert it "
-                f"to {looks} (see pandas.{converter}), or declare it categorical with "
-                "`categorical_features` or a categorical dtype."
-            )
+        return replace(column, kind=content)  # type: ignore[arg-type]
+    found = (
+        canonical(v, is_text) for v in (raw.factorized[1] if order is None else order)
+    )
+    levels = [level for level in dict.fromkeys(found) if level is not None]
+    if order is not None:
+        return replace(column, kind="ordered", levels=tuple(levels))
+    if not levels:
+        return Column(raw.name, position, "empty")
+    return replace(column, levels=tuple(sorted(levels, key=str if is_text else None)))

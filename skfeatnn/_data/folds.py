@@ -1,27 +1,35 @@
-"""Which rows are held out, and which are sampled."""
+"""Which rows are held out, and which are sampled. A group's rows stay together."""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._data.target import Target
+
 
 def stratified_folds(
-    y: NDArray[np.intp], n_folds: int, rng: np.random.Generator
+    target: Target, n_folds: int, rng: np.random.Generator
 ) -> NDArray[np.intp]:
-    """Deal the rows into folds. A class's only row is in none, and gets -1."""
-    folds = _places_by_class(y, rng) % n_folds
-    folds[np.bincount(y)[y] == 1] = -1
-    return folds
+    """Deal the rows into folds. A class's only group is in none, and gets -1."""
+    groups, strata = _groups_and_strata(target)
+    folds = _places_by_class(strata, rng) % min(n_folds, len(strata))
+    folds[np.bincount(strata)[strata] == 1] = -1
+    return folds[groups]
 
 
 def held_out_rows(
-    y: NDArray[np.intp], share: float, rng: np.random.Generator
+    target: Target, share: float, rng: np.random.Generator
 ) -> NDArray[np.bool_]:
-    """Mark a stratified share of the rows, leaving each class at least one."""
-    places = _places_by_class(y, rng)
+    """Mark a stratified share of the groups, leaving each class at least one."""
+    groups, strata = _groups_and_strata(target)
+    places = _places_by_class(strata, rng)
     is_held = np.floor((places + 1) * share) > np.floor(places * share)
-    return is_held & (places != np.cumsum(np.bincount(y))[y] - 1)
+    is_spare = places != np.cumsum(np.bincount(strata))[strata] - 1
+    if not (is_held & is_spare).any():
+        # A few large groups still give up one.
+        is_held = places == places[is_spare].min(initial=len(places))
+    return (is_held & is_spare)[groups]
 
 
 def capped_sample(
@@ -33,6 +41,17 @@ def capped_sample(
     room = (max_rows - np.cumsum(rising) + rising) // np.arange(len(counts), 0, -1)
     places = _places_by_class(y, rng) - (np.cumsum(counts) - counts)[y]
     return np.flatnonzero(places < room.max())
+
+
+def _groups_and_strata(target: Target) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return each row's group, and for each group the rarest class that it has."""
+    if target.groups is None:
+        return np.arange(target.n_rows), target.y
+    groups = np.unique(target.groups, return_inverse=True)[1]
+    rarest_first = np.argsort(np.bincount(target.y), kind="stable")
+    rarity = np.full(groups.max() + 1, len(rarest_first))
+    np.minimum.at(rarity, groups, np.argsort(rarest_first)[target.y])
+    return groups, rarest_first[rarity]
 
 
 def _places_by_class(y: NDArray[np.intp], rng: np.random.Generator) -> NDArray[np.intp]:

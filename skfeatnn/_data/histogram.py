@@ -8,38 +8,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-
-class Cells(NamedTuple):
-    """The pairs of value and class that occur, in order of value.
-
-    Each array has shape (n_cells,). A full table would grow with values times classes.
-    """
-
-    rank: NDArray[np.intp]
-    label: NDArray[np.intp]
-    weight: NDArray[np.float64]
+from skfeatnn._data.information import Contingency, contingency_of
 
 
 class Histogram(NamedTuple):
-    """Known values, rising, and the weight of each. Both have shape (n_values,)."""
+    """Known values, rising, and the weight of each. Both have shape (n_values,).
+
+    In `cells`, a bin is the rank of a value.
+    """
 
     values: NDArray[np.float64]
     weights: NDArray[np.float64]
-    cells: Cells | None = None
+    cells: Contingency | None = None
 
     @property
     def is_zero_one(self) -> bool:
         return len(self.values) == 2 and self.values.tolist() == [0, 1]
-
-    def median(self, kind: str) -> float:
-        if not len(self.values):
-            return math.nan
-        cumulative = np.cumsum(self.weights)
-        half = cumulative[-1] / 2
-        lower = self.values[np.searchsorted(cumulative, half, side="left")]
-        upper = self.values[np.searchsorted(cumulative, half, side="right")]
-        # Only between two numbers is there always another value.
-        return float(lower / 2 + upper / 2 if kind == "number" else lower)
 
 
 def histogram_of(
@@ -58,25 +42,24 @@ def histogram_of(
     totals = np.bincount(ranks, weights).astype(float, copy=False)
     if y is None:
         return Histogram(distinct, totals)
-    return Histogram(distinct, totals, _cells(ranks, y[is_known], weights, len(totals)))
+    return Histogram(distinct, totals, contingency_of(ranks, y[is_known], weights))
 
 
-def _cells(
-    ranks: NDArray[np.intp],
-    y: NDArray[np.intp],
-    weights: NDArray[np.float64],
-    n_values: int,
-) -> Cells:
-    shift = int(y.max(initial=0)).bit_length()
-    keys = ranks << shift | y
-    if n_values << shift <= 4 * len(keys):
-        totals = np.bincount(keys, weights).astype(float, copy=False)
-        keys = np.flatnonzero(totals > 0)
-        totals = totals[keys]
+def median_of(
+    values: NDArray[np.float64], weights: NDArray[np.float64], kind: str
+) -> float:
+    known, is_known = _known(values)
+    if not len(known):
+        return math.nan
+    if weights.min() == weights.max():
+        lower, upper = np.sort(known)[[(len(known) - 1) // 2, len(known) // 2]]
     else:
-        keys, cell = np.unique(keys, return_inverse=True)
-        totals = np.bincount(cell, weights).astype(float, copy=False)
-    return Cells(keys >> shift, keys & (1 << shift) - 1, totals)
+        order = np.argsort(known)
+        cumulative = np.cumsum(weights[is_known][order])
+        halves = cumulative[-1] * np.array([0.5 - 1e-12, 0.5 + 1e-12])
+        lower, upper = known[order[np.searchsorted(cumulative, halves)]]
+    # Only between two numbers is there always another value.
+    return float(lower / 2 + upper / 2 if kind == "number" else lower)
 
 
 def _known(

@@ -37,24 +37,35 @@ def entropy_of(counts: NDArray[Any]) -> float:
     return float(0.0 - xlog2x(shares / shares.sum()).sum())
 
 
-def count_table(
-    bins: NDArray[np.intp],
-    y: NDArray[np.intp],
-    weights: NDArray[np.float64],
-    n_classes: int,
-) -> NDArray[np.float64]:
-    """Return the weight in each bin and class, shape (n_bins, n_classes)."""
-    size = (int(bins.max()) + 1) * n_classes
-    cells = bins * n_classes
-    cells += y
-    counts = np.bincount(cells, weights, size)
-    return np.asarray(counts, dtype=np.float64).reshape(-1, n_classes)
+class Contingency(NamedTuple):
+    """The cells of a table of counts that are not empty. Each array is (n_cells,)."""
+
+    bin: NDArray[np.intp]
+    label: NDArray[np.intp]
+    weight: NDArray[np.float64]
 
 
-def information_of(table: NDArray[np.float64]) -> Information:
-    split_entropy = entropy_of(table.sum(axis=1))
-    class_entropy = entropy_of(table.sum(axis=0))
-    gain = split_entropy + class_entropy - entropy_of(table)
+def contingency_of(
+    bins: NDArray[np.intp], y: NDArray[np.intp], weights: NDArray[np.float64]
+) -> Contingency:
+    """Weigh each pair of bin and class, in order of bin, with no full table."""
+    shift = int(y.max(initial=0)).bit_length()
+    keys = bins << shift
+    keys |= y
+    if int(bins.max(initial=0)) << shift <= 4 * len(keys):
+        totals = np.bincount(keys, weights).astype(float, copy=False)
+        keys = np.flatnonzero(totals > 0)
+        totals = totals[keys]
+    else:
+        keys, cell = np.unique(keys, return_inverse=True)
+        totals = np.bincount(cell, weights).astype(float, copy=False)
+    return Contingency(keys >> shift, keys & (1 << shift) - 1, totals)
+
+
+def information_of(table: Contingency) -> Information:
+    split_entropy = entropy_of(np.bincount(table.bin, table.weight))
+    class_entropy = entropy_of(np.bincount(table.label, table.weight))
+    gain = split_entropy + class_entropy - entropy_of(table.weight)
     # What is left of an exact zero after rounding must not count as a gain.
     return Information(gain if gain > 1e-14 else 0.0, split_entropy, class_entropy)
 

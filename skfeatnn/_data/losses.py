@@ -45,8 +45,16 @@ class LogLoss:
             return log_probabilities[:, 1:] - log_probabilities[:, :1]
         return log_probabilities
 
+    def best_constant(self, y: NDArray[np.intp], weights: Floats) -> Floats:
+        """Return the scores, of shape (n_scores,), of a model with no inputs."""
+        totals = np.bincount(y, weights, self.n_classes) + 1e-9 * weights.sum()
+        return self.link(np.log(totals / totals.sum())[None])[0]
+
     def pointwise(self, scores: Floats, y: NDArray[np.intp]) -> Floats:
         """Return each row's loss."""
+        if self.n_scores == 1:
+            against = scores[:, 0] * (1 - 2 * y)
+            return np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
         return -self.log_probabilities(scores)[np.arange(len(y)), y]
 
     def derivatives(self, scores: Floats, y: NDArray[np.intp]) -> tuple[Floats, Floats]:

@@ -8,22 +8,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.histogram import Cells
-from skfeatnn._data.information import entropy_of, xlog2x
+from skfeatnn._data.information import Contingency, entropy_of, xlog2x
 
 
-def mdl_boundaries(cells: Cells, max_bins: int) -> NDArray[np.intp]:
+def mdl_boundaries(cells: Contingency, max_bins: int) -> NDArray[np.intp]:
     """Return the rank of the first value in each bin but the lowest."""
     found: list[int] = []
-    pending = [_merge_runs(cells)] if len(cells.rank) else []
+    pending = [_merge_runs(cells)] if len(cells.bin) else []
     while pending and len(found) < max_bins - 1:
         part = pending.pop(0)
-        if part.rank[0] == part.rank[-1]:
+        if part.bin[0] == part.bin[-1]:
             continue
         rank, _ = best_boundary(part)
-        middle = np.searchsorted(part.rank, rank)
-        below = Cells(*(array[:middle] for array in part))  # type: ignore[arg-type]
-        above = Cells(*(array[middle:] for array in part))  # type: ignore[arg-type]
+        middle = np.searchsorted(part.bin, rank)
+        below = Contingency(*(array[:middle] for array in part))  # type: ignore[arg-type]
+        above = Contingency(*(array[middle:] for array in part))  # type: ignore[arg-type]
         n_classes = int(part.label.max()) + 1
         sides = (np.bincount(s.label, s.weight, n_classes) for s in (below, above))
         if _cut_pays(*sides):
@@ -32,17 +31,17 @@ def mdl_boundaries(cells: Cells, max_bins: int) -> NDArray[np.intp]:
     return np.array(sorted(found), dtype=np.intp)
 
 
-def _merge_runs(cells: Cells) -> Cells:
+def _merge_runs(cells: Contingency) -> Contingency:
     """Join neighbouring values of one class, as the best cut never parts them."""
     rank, label, weight = cells
     shares_value = rank[1:] == rank[:-1]
     is_mixed = np.append(False, shares_value) | np.append(shares_value, False)
     is_new = (label[1:] != label[:-1]) | is_mixed[1:] | is_mixed[:-1]
     starts = np.flatnonzero(np.append(True, is_new))
-    return Cells(rank[starts], label[starts], np.add.reduceat(weight, starts))
+    return Contingency(rank[starts], label[starts], np.add.reduceat(weight, starts))
 
 
-def best_boundary(cells: Cells) -> tuple[int, float]:
+def best_boundary(cells: Contingency) -> tuple[int, float]:
     """Return the rank just above the best cut, and the labels' code length after it.
 
     The cut sweeps upwards, and each cell that it passes changes one class's counts.

@@ -70,6 +70,9 @@ class RawColumn:
         if isinstance(self.values, pd.Categorical):
             codes, distinct = self.values.codes, self.values.categories.tolist()
             is_seen = np.bincount(codes + np.intp(1), None, len(distinct) + 1)[1:] > 0
+        elif (codes := _small_whole_numbers(self.values)) is not None:
+            is_seen = np.bincount(codes) > 0
+            distinct = np.arange(len(is_seen), dtype=self.values.dtype).tolist()
         else:
             try:
                 codes, found = pd.factorize(self.values)
@@ -136,6 +139,15 @@ class RawColumn:
             f"Column {self.name!r} holds complex numbers or nested values, such as "
             "lists or dicts. Split it into columns of plain values, or drop it."
         )
+
+
+def _small_whole_numbers(values: Any) -> NDArray[np.intp] | None:
+    """Return values that can be their own codes, which saves hashing them."""
+    is_numeric = isinstance(values, np.ndarray) and values.dtype.kind in "iuf"
+    if not (is_numeric and len(values) and values.min() >= 0 and values.max() < 127):
+        return None
+    codes = values.astype(np.intp)
+    return codes if (codes == values).all() else None
 
 
 def _content_of_type(value_type: type) -> Content:

@@ -19,14 +19,16 @@ from skfeatnn._data.table import Table
 Cuts = dict[int, NDArray[np.float64]]
 
 # A misspelled name in one of these would silently break a guarantee, so it is an error.
-_GUARANTEES = ("exclude", "never_combine", "always_keep")
+_GUARANTEES = ("exclude", "never_combine", "always_keep", "monotonic_cst")
 
 
 def is_list(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
 
 
-def locate(table: Table, keys: Iterable[Any], setting: str) -> dict[Any, int]:
+def locate(
+    table: Table, keys: Iterable[Any], setting: str, warns: bool = True
+) -> dict[Any, int]:
     """Map each name or position that the table has to its position.
 
     An earlier step may have dropped a column, so an absent name is no error. One
@@ -52,14 +54,30 @@ def locate(table: Table, keys: Iterable[Any], setting: str) -> dict[Any, int]:
                 f"`{setting}` names {key!r}, but X has no column names. Pass a data "
                 "frame, or use positions."
             )
+        elif setting in _GUARANTEES and (
+            derived := _named_after(key, table.names, keys)
+        ):
+            raise ValueError(
+                f"`{setting}` names {key!r}, which X lacks, yet X has columns named "
+                f"after it, such as {derived!r}. Set it before the step that "
+                "made them, or name those columns."
+            )
         elif twin := _likely_meant(key, [n for n in table.names if n not in keys]):
             message = (
                 f"`{setting}` names {key!r}, which X lacks. Did you mean {twin!r}?"
             )
             if setting in _GUARANTEES:
                 raise ValueError(message)
-            warnings.warn(message, stacklevel=2)
+            if warns:
+                warnings.warn(message, stacklevel=2)
     return found
+
+
+def _named_after(key: str, names: list[str], listed: list[Any]) -> str | None:
+    """Find a column that an encoder or a constructor seems to have made from `key`."""
+    name = re.escape(key)
+    pattern = re.compile(rf"(^|__){name}($|[ _=])|[ (]{name}($|[ )])")
+    return next((n for n in names if n not in listed and pattern.search(n)), None)
 
 
 def _likely_meant(key: str, names: list[str]) -> str | None:
@@ -70,7 +88,9 @@ def _likely_meant(key: str, names: list[str]) -> str | None:
     return folded[matches[0]] if matches else None
 
 
-def listed_positions(table: Table, columns: Any, setting: str) -> set[int]:
+def listed_positions(
+    table: Table, columns: Any, setting: str, warns: bool = True
+) -> set[int]:
     """Read None, "all", a boolean mask, or a list of names or positions."""
     if columns is None:
         return set()
@@ -86,7 +106,7 @@ def listed_positions(table: Table, columns: Any, setting: str) -> set[int]:
                 f"{table.n_columns} columns."
             )
         return set(np.flatnonzero(keys).tolist())
-    return set(locate(table, keys, setting).values())
+    return set(locate(table, keys, setting, warns).values())
 
 
 def lists_by_position(table: Table, lists: Any, setting: str) -> dict[int, list[Any]]:

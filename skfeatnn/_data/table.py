@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -18,15 +18,18 @@ from skfeatnn._data.raw import RawColumn
 class Table:
     """A frame, array, sparse matrix, list of rows or dicts, read a column at a time.
 
-    `names` are the fitted columns' names, which dicts must have as their keys.
+    `names` are the fitted columns' names, which dicts must have as their keys, but for
+    the `unread` ones.
     """
 
-    def __init__(self, X: Any, names: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, X: Any, names: Sequence[str] | None = None, unread: Set[str] = frozenset()
+    ) -> None:
         records = [X] if isinstance(X, Mapping) else X
         self.is_records = _is_records(records)
         if self.is_records:
             names = list(records[0]) if names is None else names
-            X = _cells_of_records(records, names)
+            X = _cells_of_records(records, names, unread)
         self._data: Any = X if self.is_records else _open(X)
         self.n_rows, self.n_columns = self._data.shape
         self.is_frame = isinstance(self._data, nw.DataFrame)
@@ -73,6 +76,29 @@ class Table:
             )
         return self._opened[position]
 
+    def lay_out_by_column(self) -> None:
+        """Copy an array that is stored by rows, ahead of many passes down columns."""
+        data = self._data
+        if isinstance(data, np.ndarray) and data.dtype.kind in "biuf":
+            if data.flags.f_contiguous:
+                return
+            self._data = np.empty(data.shape, data.dtype, order="F")
+            # A block that stays in the cache transposes several times as fast.
+            for start in range(0, self.n_rows, size := 256):
+                self._data[start : start + size] = data[start : start + size]
+
+    def varied_columns(self) -> NDArray[np.intp]:
+        """Return columns that are surely not constant, as far as a glance can tell."""
+        if self.is_sparse:
+            n_nonzero = np.diff(
+                np.append(0, np.cumsum(self._data.data != 0))[self._data.indptr]
+            )
+            return np.flatnonzero((n_nonzero > 0) & (n_nonzero < self.n_rows))
+        if self.is_frame or self._data.dtype.kind not in "biuf":
+            return np.empty(0, np.intp)
+        first = self._data[:64]
+        return np.flatnonzero(first.min(axis=0) < first.max(axis=0))
+
     def stored_rows(self, position: int) -> NDArray[np.intp] | None:
         """Return the rows of a sparse column's entries, or None if X is dense."""
         if not self.is_sparse:
@@ -103,26 +129,28 @@ def _is_records(X: Any) -> bool:
     return isinstance(first, Mapping) and not sparse.issparse(first)
 
 
-def _cells_of_records(records: Sequence[Any], names: Sequence[Any]) -> NDArray[Any]:
+def _cells_of_records(
+    records: Sequence[Any], names: Sequence[Any], unread: Set[str]
+) -> NDArray[Any]:
     expected = set(names)
     for index, record in enumerate(records):
         if not isinstance(record, Mapping):
             raise TypeError(f"Row {index} of X is not a dict, though the first row is.")
-        if record.keys() != expected:
-            absent = [name for name in names if name not in record]
+        if record.keys() != expected and record.keys() | unread != expected:
+            absent = [name for name in names if name not in record.keys() | unread]
             unknown = [key for key in record if key not in expected]
             problem = f"lacks {absent}" if absent else f"has the unknown keys {unknown}"
             raise ValueError(
                 f"Row {index} of X {problem}. Each dict needs exactly the columns as "
                 "its keys, with None for a missing value."
             )
-    cells = (record[name] for record in records for name in names)
+    cells = (record.get(name) for record in records for name in names)
     return np.fromiter(cells, object).reshape(len(records), len(names))
 
 
 def _open(X: Any) -> Any:
     if nw.dependencies.is_into_dataframe(X):
-        frame = nw.from_native(X, eager_only=True)
+        frame = nw.from_native(_without_string_views(X), eager_only=True)
         if 0 in frame.shape:
             raise ValueError(
                 f"X has shape {frame.shape}, but needs at least 1 row and 1 column."
@@ -144,6 +172,22 @@ def _open(X: Any) -> Any:
     if sparse.issparse(X) and not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()
+    return X
+
+
+def _without_string_views(X: Any) -> Any:
+    """Cast Arrow's `string_view` columns, whose rows Arrow cannot yet take."""
+    if (arrow := nw.dependencies.get_pyarrow()) is None:
+        return X
+    view, text = arrow.string_view(), arrow.large_string()
+    if isinstance(X, arrow.Table) and view in X.schema.types:
+        fields = (f.with_type(text) if f.type == view else f for f in X.schema)
+        return X.cast(arrow.schema(fields))
+    if isinstance(X, pd.DataFrame):
+        for name, dtype in X.dtypes.items():
+            if isinstance(dtype, pd.ArrowDtype) and dtype.pyarrow_dtype == view:
+                X = X.copy(deep=False)
+                X[name] = pd.arrays.ArrowExtensionArray(arrow.array(X[name]).cast(text))
     return X
 
 

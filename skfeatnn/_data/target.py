@@ -1,7 +1,8 @@
-"""What is predicted, and what each row weighs."""
+"""What is predicted, what each row weighs, and which rows belong together."""
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from skfeatnn._data.levels import canonical, case_twins
 from skfeatnn._data.losses import LogLoss
 
 MAX_CLASSES = 1000
@@ -19,11 +21,18 @@ MAX_CLASSES = 1000
 
 @dataclass(frozen=True)
 class Target:
-    """The classes, and each row's index into them and weight, of shape (n_rows,)."""
+    """The classes, and arrays of shape (n_rows,).
+
+    `y` is each row's index into the classes, and `weights` what it weighs in the loss.
+    `evidence` is how many independent cases it is worth, and rows with the same number
+    in `groups` share a fold. `find_cases` works out those two.
+    """
 
     classes: NDArray[Any]
     y: NDArray[np.intp]
     weights: NDArray[np.float64]
+    evidence: NDArray[np.float64]
+    groups: NDArray[np.intp] | None = None
 
     @property
     def n_rows(self) -> int:
@@ -42,7 +51,21 @@ class Target:
         return LogLoss(self.n_classes)
 
     def take(self, rows: Any) -> Target:
-        return Target(self.classes, self.y[rows], self.weights[rows])
+        groups = None if self.groups is None else self.groups[rows]
+        arrays = self.y[rows], self.weights[rows], self.evidence[rows]
+        return Target(self.classes, *arrays, groups)
+
+    def as_evidence(self) -> Target:
+        """Return the target that tests of chance and description lengths count."""
+        return replace(self, weights=self.evidence)
+
+    def likelihood_weights(self) -> NDArray[np.float64]:
+        """Return the weights, scaled so that their sum is an effective sample size."""
+        totals = self.class_totals
+        cases = np.bincount(self.y, self.evidence, self.n_classes)
+        return (
+            self.weights * totals.sum() / (totals**2 / np.maximum(cases, 1e-300)).sum()
+        )
 
     def with_class_weight(self, class_weight: Any) -> Target:
         return self.reweighted(
@@ -93,16 +116,36 @@ def read_target(
         y, weights = y[weights > 0], weights[weights > 0]
     codes, distinct = pd.factorize(y)
     distinct = np.asarray(distinct, dtype=y.dtype)
+    if y.dtype.kind in "OU":
+        distinct = _usual_spellings(distinct, np.bincount(codes), classes)
     if classes is None:
-        classes = np.sort(distinct)
+        classes = np.unique(distinct)
         _check_class_count(classes)
+        if twins := case_twins(classes.tolist()):
+            warnings.warn(
+                f"y has the labels {twins}, which differ only in case and are kept "
+                "apart. If they are one class, spell them alike.",
+                stacklevel=6,
+            )
     positions = pd.Index(classes).get_indexer(pd.Index(distinct))
     if (positions < 0).any():
         raise ValueError(
             f"y holds {distinct[positions < 0].tolist()}, which is not among the "
             f"classes {classes.tolist()}."
         )
-    return Target(classes, positions[codes], weights)
+    return Target(classes, positions[codes], weights, np.ones(len(weights)))
+
+
+def _usual_spellings(
+    labels: NDArray[Any], counts: NDArray[np.intp], classes: NDArray[Any] | None
+) -> NDArray[Any]:
+    """Give labels that differ only in spaces or Unicode form their commonest form."""
+    usual: dict[Any, Any] = {}
+    known = [] if classes is None else classes.tolist()
+    for label in known + labels[np.argsort(-counts, kind="stable")].tolist():
+        usual.setdefault(canonical(label, False), label)
+    spelled = [x if x in known else usual[canonical(x, False)] for x in labels.tolist()]
+    return np.array(spelled, dtype=object if labels.dtype == object else None)
 
 
 def label_array(y: Any) -> NDArray[Any]:
@@ -149,7 +192,7 @@ def _check_class_count(classes: NDArray[Any]) -> None:
 def class_factors(
     labels: NDArray[Any], totals: NDArray[np.float64], class_weight: Any
 ) -> NDArray[np.float64]:
-    """Return a weight for each class that keeps the total, as weights are counts."""
+    """Return a weight for each class that keeps the total weight."""
     if class_weight is None:
         return np.ones(len(labels))
     if isinstance(class_weight, str) and class_weight == "balanced":

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 
 class SparseColumn(NamedTuple):
@@ -35,6 +37,17 @@ class Values:
         self, columns: Mapping[int, NDArray[Any] | SparseColumn], n_rows: int
     ) -> None:
         self.columns, self.n_rows = columns, n_rows
+
+    @classmethod
+    def of_matrix(cls, X: Any) -> Values:
+        """Return the columns of an array or a sparse matrix of numbers."""
+        if not sparse.issparse(X):
+            return cls(dict(enumerate(X.T)), len(X))
+        X = sparse.csc_array(X, copy=True)
+        X.sum_duplicates()
+        parts = (slice(*ends) for ends in pairwise(X.indptr))
+        columns = (SparseColumn(X.indices[part], X.data[part], 0.0) for part in parts)
+        return cls(dict(enumerate(columns)), X.shape[0])
 
     def __getitem__(self, position: int) -> NDArray[np.float64]:
         """Return a column, of shape (n_rows,), which the caller must not change."""

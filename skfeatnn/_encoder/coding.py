@@ -4,44 +4,49 @@ from __future__ import annotations
 
 from collections.abc import Container
 
-import numpy as np
-from numpy.typing import NDArray
-
 from skfeatnn._data.cuts import Binning
-from skfeatnn._data.schema import Schema
 from skfeatnn._data.settings import Cuts
-from skfeatnn._data.values import Values
-from skfeatnn._encoder.thermometer import Code, fit_code
+from skfeatnn._data.training_set import TrainingSet
+from skfeatnn._encoder.thermometer import Code, Style, fit_code
 
 MAX_BITS = 200_000
 REMEDY = "lower `n_bins` or `max_categories`, or select columns first"
 
 
 def fit_codes(
-    schema: Schema,
-    values: Values,
-    weights: NDArray[np.float64],
-    y: NDArray[np.intp] | None,
+    data: TrainingSet,
     binning: Binning,
     cuts: Cuts,
-    interpolate: bool,
+    style: Style,
+    *,
+    monotone: Container[int] = (),
     has_first: Container[int] = (),
 ) -> list[Code]:
-    """Return a code for each column of `values`, with at least one bit among them."""
+    """Return a code for each column that is read, with at least one bit among them."""
+    schema, values, target = data
+    # A description length counts cases, and a quantile follows the weights.
+    weights = target.evidence if binning.is_supervised else target.weights
     codes, n_bits = [], 0
-    for position, compact in values.each_compact(weights, y):
+    for position, compact in values.each_compact(weights, target.y):
         column = schema.columns[position]
         own = binning._replace(cuts=cuts.get(position))
-        code = fit_code(column, compact, own, interpolate)
+        # Only a declared code may stand outside a monotone effect.
+        finds_codes = style.finds_codes and position not in monotone
+        code = fit_code(column, compact, own, style._replace(finds_codes=finds_codes))
         if position in has_first and column.kind not in ("unordered", "empty"):
             code = code.with_first_bit()
         codes.append(code)
-        if (n_bits := n_bits + len(code.bits)) > MAX_BITS:
-            raise ValueError(
-                f"The code passes the limit of {MAX_BITS:,} bits at column "
-                f"{column.name!r}. To shorten it, {REMEDY}."
-            )
+        n_bits += len(code.bits)
+        check_length(n_bits, column.name)
     if not n_bits:
         # The next step needs an input, if only to learn the class shares.
         codes[:1] = [(codes[0] if codes else Code(schema.columns[0])).with_first_bit()]
     return codes
+
+
+def check_length(n_bits: int, name: str) -> None:
+    if n_bits > MAX_BITS:
+        raise ValueError(
+            f"The code passes the limit of {MAX_BITS:,} bits at column {name!r}. To "
+            f"shorten it, {REMEDY}."
+        )

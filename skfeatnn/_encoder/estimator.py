@@ -17,11 +17,13 @@ from skfeatnn._base.table_estimator import FeatureTransformer
 from skfeatnn._data import settings
 from skfeatnn._data.columns import Column
 from skfeatnn._data.cuts import MAX_BINS, STRATEGIES, Binning
-from skfeatnn._data.schema import fit_schema
+from skfeatnn._data.evidence import RARE_SHARE
+from skfeatnn._data.pooling import FEW_LEVELS, Pooling
 from skfeatnn._data.table import Table
-from skfeatnn._data.target import read_target
-from skfeatnn._encoder.coding import MAX_BITS, REMEDY, fit_codes
-from skfeatnn._encoder.thermometer import Code
+from skfeatnn._data.target import MAX_CLASSES, Target, read_target
+from skfeatnn._data.training_set import read_training_set
+from skfeatnn._encoder.coding import MAX_BITS, REMEDY, check_length, fit_codes
+from skfeatnn._encoder.thermometer import Code, Style
 from skfeatnn._model.conditions import Condition
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.ramp import Ramp
@@ -34,7 +36,7 @@ class ThermometerEncoder(FeatureTransformer):
 
     A number, date or ordered category gets a bit for each cut, which is on from that
     cut upwards. An unordered category gets a bit for each level. A column with gaps
-    gets a missing bit too.
+    gets a missing bit too. Where gaps are rare, they also take the median's bits.
 
     Settings that name columns take names or positions. A name that X lacks is passed
     over, because a selector upstream may have dropped it.
@@ -56,8 +58,9 @@ class ThermometerEncoder(FeatureTransformer):
         Values such as -999 that are no quantities. Each gets a bit of its own.
     min_frequency : float, default=0
         Unordered levels with less weight than this share one bit.
-    max_categories : int, default=128
-        Most bits for the levels of an unordered column. The rarest share one.
+    max_categories : int or "auto", default="auto"
+        Most bits for the levels of an unordered column. The rarest share one. "auto" is
+        4,096, or fewer if one column's bits would take over 1 GiB, and at least 128.
     keep_first : bool or list of columns, default=False
         Give the lowest bin of an ordered column its bit, which is always on. It can
         stand in for a bias.
@@ -106,7 +109,7 @@ class ThermometerEncoder(FeatureTransformer):
         categorical_features: Any = None,
         special_codes: Mapping[Any, Sequence[Any]] | None = None,
         min_frequency: float = 0,
-        max_categories: int = 128,
+        max_categories: int | str = "auto",
         keep_first: bool | Sequence[Any] = False,
         interpolate: bool = False,
     ) -> None:
@@ -130,9 +133,9 @@ class ThermometerEncoder(FeatureTransformer):
         X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
             A raw table.
         y : array-like of shape (n_samples,), optional
-            Class labels, which only ``strategy="mdl"`` reads.
+            Class labels, which only ``strategy="mdl"`` needs.
         sample_weight : array-like of shape (n_samples,), optional
-            How many times each row counts.
+            What each row weighs. See :doc:`input` for how much evidence it is.
 
         Returns
         -------
@@ -142,35 +145,40 @@ class ThermometerEncoder(FeatureTransformer):
         checks.check_integer(self, "n_bins", 2, MAX_BINS)
         checks.check_option(self, "strategy", STRATEGIES)
         checks.check_real(self, "min_frequency", 0)
-        checks.check_integer(self, "max_categories", 2, MAX_BITS)
+        checks.check_integer(self, "max_categories", 2, MAX_BITS, also=["auto"])
         checks.check_flags(self, "interpolate")
         table, weights = self._open_weighted(X, sample_weight)
-        labels = read_target(y, weights).y if self.strategy == "mdl" else None
-        weights = weights[weights > 0]
-        self._schema_, values = fit_schema(
+        if len(varied := table.varied_columns()) > MAX_BITS:
+            check_length(len(varied), table.names[varied[MAX_BITS]])
+        is_supervised = self.strategy == "mdl"
+        data = read_training_set(
             table,
-            weights,
+            read_target(y, weights) if is_supervised else _any_target(y, weights),
+            pooling=Pooling(self._max_levels(table), self.min_frequency),
+            needs_evidence=is_supervised,
             categorical_features=self.categorical_features,
             categories=self.categories,
             special_codes=self.special_codes,
-            min_frequency=self.min_frequency,
-            max_levels=self.max_categories,
         )
         codes = fit_codes(
-            self._schema_,
-            values,
-            weights,
-            labels,
+            data,
             Binning(self.strategy, self.n_bins),
-            settings.read_cuts(table, self._schema_.columns, self.cuts),
-            self.interpolate,
-            self._with_first_bit(table),
+            settings.read_cuts(table, data.schema.columns, self.cuts),
+            Style(self.interpolate, RARE_SHARE, finds_codes=self.interpolate),
+            has_first=self._with_first_bit(table),
         )
+        self._schema_ = data.schema
         self._codes_ = tuple(codes)
         self.bits_ = tuple(bit for code in codes for bit in code.bits)
         self._feature_map_ = FeatureMap(self.bits_)
         self.cuts_ = settings.cuts_by_column(table, [(c.column, c.cuts) for c in codes])
         return self
+
+    def _max_levels(self, table: Table) -> int:
+        if self.max_categories != "auto":
+            return int(self.max_categories)
+        # One column's bits then take 1 GiB at most, unless they are few.
+        return int(np.clip(2**28 // table.n_rows, FEW_LEVELS, 4096))
 
     def _with_first_bit(self, table: Table) -> set[int]:
         columns: Any = self.keep_first
@@ -210,6 +218,16 @@ class ThermometerEncoder(FeatureTransformer):
         if hasattr(self, "feature_names_in_"):
             return frame.set_axis(X.index) if isinstance(X, pd.DataFrame) else frame
         return frame.to_numpy()
+
+
+def _any_target(y: Any, weights: NDArray[np.float64]) -> Target:
+    """Read labels that may be absent or of any kind. They only help to tell repeats."""
+    codes = np.zeros(len(weights), np.intp)
+    if y is not None and (y := np.asarray(y)).shape == weights.shape:
+        found, distinct = pd.factorize(y, use_na_sentinel=False)
+        codes = found if len(distinct) <= MAX_CLASSES else codes
+    codes, weights = codes[weights > 0], weights[weights > 0]
+    return Target(np.arange(codes.max() + 1), codes, weights, np.ones(len(codes)))
 
 
 def _to_series(column: Column, numbers: NDArray[np.float64]) -> pd.Series:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from skfeatnn._data.columns import OTHER, Column
 from skfeatnn._data.cuts import Binning, choose_cuts
 from skfeatnn._data.histogram import Histogram, histogram_of
 from skfeatnn._data.values import Compact
+from skfeatnn._encoder.knots import likely_codes, ramp_knots
 from skfeatnn._model.conditions import Condition, always_on, condition_on, is_missing
 from skfeatnn._model.ramp import Ramp
 from skfeatnn._storage.registry import stored
@@ -55,14 +56,32 @@ class Code:
         return values
 
 
-def fit_code(
-    column: Column, compact: Compact, binning: Binning, interpolate: bool
-) -> Code:
+class Style(NamedTuple):
+    """How a column is coded, apart from its cuts.
+
+    Gaps and special codes with under `rare_share` of the weight take the median's
+    steps. With `finds_codes`, values such as -99999 are special though undeclared.
+    """
+
+    interpolate: bool
+    rare_share: float
+    finds_codes: bool
+
+
+def fit_code(column: Column, compact: Compact, binning: Binning, style: Style) -> Code:
     if column.kind == "empty":
         return Code(column)
     gap_flag = (is_missing(column),) if column.has_gaps else ()
     if column.kind == "unordered":
         return Code(column, flags=_level_flags(column) + gap_flag)
+
+    numbers, weights, y = compact
+    labels = y if binning.is_supervised else None
+    histogram = histogram_of(column.ordinary(numbers), weights, labels)
+    if style.finds_codes and column.is_quantity and (found := likely_codes(histogram)):
+        column = replace(column, special=column.special + found)
+        histogram = histogram_of(column.ordinary(numbers), weights, labels)
+    column = column.with_rare_states(numbers, weights, style.rare_share * weights.sum())
     flags = (
         *(condition_on(column, "in", [code]) for code in column.special),
         *gap_flag,
@@ -71,13 +90,14 @@ def fit_code(
         steps = (condition_on(column, "true"),)
         return Code(column, (), steps, flags, stand_ins=np.array([0.0, 1.0]))
 
-    labels = compact.y if binning.is_supervised else None
-    histogram = histogram_of(column.ordinary(compact.numbers), compact.weights, labels)
     cuts = choose_cuts(column, histogram, binning)
-    if interpolate and column.is_quantity and len(histogram.values) > 1:
-        knots = _knots(histogram.values, cuts)
-        gap = -math.inf if column.has_gaps else column.median
-        special = tuple((code, -math.inf) for code in column.special)
+    if style.interpolate and column.is_quantity and len(histogram.values) > 1:
+        knots = ramp_knots(histogram, cuts)
+        gap = column.median if column.reads_gaps_as_median else -math.inf
+        special = tuple(
+            (code, column.median if code in column.rare_states else -math.inf)
+            for code in column.special
+        )
         ramps = (Ramp(column, *ends, gap, special) for ends in pairwise(knots.tolist()))
         return Code(column, (), tuple(ramps), flags, cuts, knots)
     bits = tuple(condition_on(column, ">=", [cut]) for cut in cuts)
@@ -91,16 +111,6 @@ def _level_flags(column: Column) -> tuple[Condition, ...]:
     if column.pooled:
         conditions.append(condition_on(column, "not in", codes))
     return tuple(conditions)
-
-
-def _knots(seen: NDArray[np.float64], cuts: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return the ramps' ends, less any cut whose two ramps would be twins."""
-    knots = [seen[0]]
-    inner = cuts[(cuts > seen[0]) & (cuts < seen[-1])]
-    for cut, following in pairwise([*inner, seen[-1]]):
-        if seen[np.searchsorted(seen, knots[-1], side="right")] < following:
-            knots.append(cut)
-    return np.array([*knots, seen[-1]])
 
 
 def _stand_ins(

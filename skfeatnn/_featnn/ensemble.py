@@ -11,8 +11,15 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._featnn.importance import loss_when_shuffled
-from skfeatnn._featnn.members import Member
-from skfeatnn._featnn.training import Problem, deal_folds, fit_member
+from skfeatnn._featnn.members import Member, predictor_of
+from skfeatnn._featnn.problem import Additive, Problem, fit_additive
+from skfeatnn._featnn.training import (
+    Candidates,
+    choose_members,
+    deal_folds,
+    fit_candidates,
+)
+from skfeatnn._jit import single_threaded_blas
 
 # Each member holds out a fifth of the rows at most.
 _MIN_FOLDS = 5
@@ -28,21 +35,35 @@ def fit_members(
     progress: Progress,
 ) -> tuple[list[Member], NDArray[np.float64]]:
     """Return the members, and each column's share of their importance."""
-    folds = deal_folds(problem.target, max(n_members, _MIN_FOLDS), rng)
-    tasks = (
-        delayed(_fit_and_probe)(problem, folds == fold, int(seed))
-        for fold, seed in enumerate(rng.integers(2**31, size=n_members))
-    )
-    members, rises = [], np.zeros(len(problem.schema.columns))
+    target = problem.data.target
+    folds = np.full(target.n_rows, -1)
+    if problem.validation is None:
+        folds = deal_folds(target, max(n_members, _MIN_FOLDS), rng)
+    # With fewer groups than members, the members take the folds in turn.
+    held_out = [folds == index % max(folds.max() + 1, 1) for index in range(n_members)]
     progress.begin()
-    for member, rise in _as_they_finish(tasks, n_jobs):
-        members.append(member)
-        rises += rise
+    with single_threaded_blas():
+        additives = fit_additive(problem, held_out, rng)
+    seeds = rng.integers(2**31, size=n_members).tolist()
+    tasks = (
+        delayed(_fit_candidates)(problem, *own)
+        for own in zip(held_out, additives, seeds, strict=True)
+    )
+    candidates = []
+    for own in _as_they_finish(tasks, n_jobs):
+        candidates.append(own)
         if progress.end():
             break
-        if len(members) < n_members:
+        if len(candidates) < n_members:
             progress.begin()
-    return members, rises.clip(0) / (rises.clip(0).sum() or 1)
+
+    members = choose_members(candidates)
+    rises = sum(
+        _probe(problem, member, is_held_out, rng)
+        for member, is_held_out in zip(members, held_out, strict=False)
+    )
+    rises = np.clip(rises, 0, None)
+    return members, rises / (rises.sum() or 1)
 
 
 def _as_they_finish(tasks: Iterable[Any], n_jobs: int | None) -> Iterator[Any]:
@@ -54,12 +75,25 @@ def _as_they_finish(tasks: Iterable[Any], n_jobs: int | None) -> Iterator[Any]:
     return parallel(tasks)
 
 
-def _fit_and_probe(
-    problem: Problem, is_held_out: NDArray[np.bool_], seed: int
-) -> tuple[Member, NDArray[np.float64]]:
+def _fit_candidates(
+    problem: Problem, is_held_out: NDArray[np.bool_], additive: Additive, seed: int
+) -> Candidates:
     rng = np.random.default_rng(seed)
-    member, _ = fit_member(problem, is_held_out, rng)
-    probed = np.flatnonzero(is_held_out if is_held_out.any() else ~is_held_out)
-    probed = np.sort(rng.permutation(probed)[:_IMPORTANCE_ROWS])
-    target = problem.target.with_class_weight(problem.class_weight).take(probed)
-    return member, loss_when_shuffled(member, problem.values.take(probed), target, rng)
+    return fit_candidates(problem, is_held_out, additive, rng)._replace(
+        construction=None
+    )
+
+
+def _probe(
+    problem: Problem,
+    member: Member,
+    is_held_out: NDArray[np.bool_],
+    rng: np.random.Generator,
+) -> NDArray[np.float64]:
+    data = problem.validation or problem.data
+    rows = np.flatnonzero(is_held_out) if is_held_out.any() else data.target.n_rows
+    _, values, target = data.take(np.sort(rng.permutation(rows)[:_IMPORTANCE_ROWS]))
+    predictor = predictor_of([member], data.schema, target.loss)
+    return loss_when_shuffled(
+        predictor, values, target.reweighted(problem.by_class), rng
+    )

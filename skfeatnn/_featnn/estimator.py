@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -15,28 +15,26 @@ from skfeatnn._base import checks
 from skfeatnn._base.classifier import Classifier
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import with_callbacks
-from skfeatnn._base.table_model import TableModel
-from skfeatnn._constructor.construction import Recipe
-from skfeatnn._constructor.primitives import MAX_LEVELS
 from skfeatnn._constructor.report import Feature
-from skfeatnn._data.schema import fit_schema
+from skfeatnn._constructor.table_settings import ConstrainedModel
+from skfeatnn._data.target import read_target, read_weights
+from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.ensemble import fit_members
 from skfeatnn._featnn.members import Member, predictor_of
-from skfeatnn._featnn.training import SEARCH_ROWS, prepare
+from skfeatnn._featnn.problem import prepare
 from skfeatnn._model.conditions import Condition
 from skfeatnn._network.estimator import BackpropClassifier
 from skfeatnn._storage.registry import public_estimator
 
 
 @public_estimator
-class FeatNNClassifier(Classifier, TableModel):
+class FeatNNClassifier(Classifier, ConstrainedModel):
     """The whole method on a raw table: encode, construct features, average networks.
 
-    The columns are thermometer-coded once. Each member holds out its own fold,
-    constructs features on the other rows, and trains a network on the code and the
-    features until the loss on the fold stops falling.
-    If the constructed features alone do clearly better there, it
-    keeps only those. A table of over 300 columns is screened first.
+    The columns are thermometer-coded once. Each member holds out its own fold. On the
+    other rows it fits an additive model and constructs features, and then trains a
+    network on the code and the features, to explain what the additive model does not.
+    The members' log-odds are averaged.
 
     Parameters
     ----------
@@ -53,6 +51,17 @@ class FeatNNClassifier(Classifier, TableModel):
         so prefer a decision threshold for costs.
     categorical_features : list of columns, bool mask or "all", optional
         Columns whose values are labels, although they look like numbers.
+    special_codes : dict of column to list, optional
+        Values such as -999 that are no quantities. Each gets an effect of its own.
+    cuts : dict of column to list, optional
+        Rising cuts to use for a column, in place of learned ones.
+    exclude : list of columns, optional
+        Columns that have no effect on any output.
+    never_combine : list, optional
+        Each entry is a column that may join no other in a feature, or a tuple of
+        columns of which no two may be in one feature.
+    initial_features : list of lists of (column, test, value), optional
+        Conjunctions to start from, as in :class:`FringeFeatureConstructor`.
     n_jobs : int, optional
         Members to train at once, through joblib. It does not change the result.
     random_state : int, RandomState or Generator, optional
@@ -98,6 +107,11 @@ class FeatNNClassifier(Classifier, TableModel):
         interpolate: bool = True,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
+        special_codes: Mapping[Any, Sequence[Any]] | None = None,
+        cuts: Mapping[Any, Sequence[Any]] | None = None,
+        exclude: Sequence[Any] | None = None,
+        never_combine: Sequence[Any] | None = None,
+        initial_features: Sequence[Sequence[tuple[Any, str, Any]]] | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -107,12 +121,27 @@ class FeatNNClassifier(Classifier, TableModel):
         self.interpolate = interpolate
         self.class_weight = class_weight
         self.categorical_features = categorical_features
+        self.special_codes = special_codes
+        self.cuts = cuts
+        self.exclude = exclude
+        self.never_combine = never_combine
+        self.initial_features = initial_features
         self.n_jobs = n_jobs
         self.random_state = random_state
 
     @with_callbacks
     @all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
+    ) -> Self:
         """Train the members.
 
         Parameters
@@ -122,7 +151,12 @@ class FeatNNClassifier(Classifier, TableModel):
         y : array-like of shape (n_samples,)
             Class labels.
         sample_weight : array-like of shape (n_samples,), optional
-            How many times each row counts.
+            What each row weighs. See :doc:`input` for how much evidence it is.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same value, such as one customer's, are held out together.
+        X_val, y_val, sample_weight_val : array-like, optional
+            Rows to stop on, such as later months'. Every member then trains on all of
+            X.
 
         Returns
         -------
@@ -133,21 +167,16 @@ class FeatNNClassifier(Classifier, TableModel):
         checks.check_integer(self, "n_jobs", -1024, also=[None])
         checks.check_flags(self, "construct", "interpolate")
         rng = checks.make_generator(self.random_state)
-        table, target = self._open_labelled(X, y, sample_weight)
-        schema, values = fit_schema(
-            table,
-            target.weights,
-            categorical_features=self.categorical_features,
-            max_levels=MAX_LEVELS,
-        )
+        _, data, constraints = self._read_training(X, y, sample_weight, groups)
+        schema, _, target = data
         problem = prepare(
-            schema,
-            values,
-            target,
-            self.class_weight,
-            self.interpolate,
-            Recipe(max_rows=SEARCH_ROWS) if self.construct else None,
+            data,
+            constraints,
             BackpropClassifier(hidden_layer_sizes=self.hidden_layer_sizes),
+            validation=self._read_validation(data, X_val, y_val, sample_weight_val),
+            class_weight=self.class_weight,
+            interpolate=self.interpolate,
+            construct=self.construct,
         )
         with self._progress("member", self.n_members, X, y, sample_weight) as progress:
             self.members_, self.feature_importances_ = fit_members(
@@ -156,6 +185,17 @@ class FeatNNClassifier(Classifier, TableModel):
             self.classes_ = target.classes
             self._predictor_ = predictor_of(self.members_, schema, target.loss)
         return self
+
+    def _read_validation(
+        self, data: TrainingSet, X: Any, y: Any, sample_weight: Any
+    ) -> TrainingSet | None:
+        if not checks.is_validation_given(X, y, sample_weight):
+            return None
+        table = self._open_like(data.schema, X)
+        weights = read_weights(sample_weight, table.n_rows)
+        values = data.schema.read(table, data.values.columns)
+        target = read_target(y, weights, data.target.classes)
+        return TrainingSet(data.schema, values.take(np.flatnonzero(weights)), target)
 
     @property
     def constructed_features_(self) -> pd.DataFrame:

@@ -13,22 +13,36 @@ from skfeatnn._constructor.report import FeatureList
 from skfeatnn._data.losses import LogLoss
 from skfeatnn._data.schema import Schema
 from skfeatnn._data.table import Table
+from skfeatnn._data.values import Values
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.network import NetworkHead
 from skfeatnn._model.predictor import Predictor
+from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._network.estimator import BackpropClassifier
 from skfeatnn._storage.registry import stored
 
 
 @stored
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """An additive model, whose `weights` have shape (n_features, n_scores)."""
+
+    feature_map: FeatureMap
+    weights: NDArray[np.float64]
+    intercept: NDArray[np.float64]
+
+
+@stored
 @dataclass(frozen=True, eq=False, repr=False)
 class Member:
-    """One network of a :class:`FeatNNClassifier`.
+    """One member of a :class:`FeatNNClassifier`: a network on top of an additive model.
+
+    Its log-odds are those of `network` on :meth:`transform`, plus :meth:`offset`.
 
     Attributes
     ----------
     network : BackpropClassifier
-        It reads the output of :meth:`transform`.
+        What the additive model left to explain, or on a crisp concept everything.
     constructed : list of Feature
         The features that this member's rows gave. They are its last inputs.
 
@@ -38,14 +52,17 @@ class Member:
     >>> from skfeatnn.datasets import load_dnf_concept
     >>> X, y = load_dnf_concept("y2", return_X_y=True)
     >>> member = FeatNNClassifier(random_state=0).fit(X, y).members_[0]
-    >>> member.network.score(member.transform(X), y)
-    1.0
+    >>> network, inputs = member.network, member.transform(X)
+    >>> log_odds = network.decision_function(inputs) + member.offset(X)
+    >>> bool(((log_odds > 0) == y).all())
+    True
     """
 
     network: BackpropClassifier
     constructed: FeatureList
     schema: Schema
     feature_map: FeatureMap
+    additive: Terms | None = None
 
     @property
     def input_names(self) -> list[str]:
@@ -54,11 +71,20 @@ class Member:
 
     def transform(self, X: Any) -> NDArray[np.float32]:
         """Return the network's inputs, from 0 to 1, for a table as in `fit`."""
+        return self.feature_map.matrix(self._read(X, self.feature_map))
+
+    def offset(self, X: Any) -> NDArray[np.float64]:
+        """Return the additive model's log-odds, shaped like `decision_function`'s."""
+        zeros = np.zeros((0, self.network._loss.n_scores))
+        terms = self.additive or Terms(FeatureMap(()), zeros, zeros.sum(axis=0))
+        sums = WeightedSums(terms.feature_map, terms.weights)
+        scores = sums.of_rows(self._read(X, terms.feature_map)) + terms.intercept
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def _read(self, X: Any, feature_map: FeatureMap) -> Values:
         table = Table(X, self.schema.names)
         table.check_names()
-        return self.feature_map.matrix(
-            self.schema.read(table, self.feature_map.positions)
-        )
+        return self.schema.read(table, feature_map.positions)
 
     def __repr__(self) -> str:
         return f"Member({'-'.join(map(str, self.network._network_.sizes))})"
@@ -66,6 +92,17 @@ class Member:
 
 def predictor_of(members: Sequence[Member], schema: Schema, loss: LogLoss) -> Predictor:
     """Average the members, evaluating each feature that they share only once."""
-    feature_map, inputs = FeatureMap.shared(m.feature_map.features for m in members)
+    additives = [member.additive for member in members if member.additive is not None]
+    lists = [m.feature_map.features for m in members] + [
+        a.feature_map.features for a in additives
+    ]
+    feature_map, indices = FeatureMap.shared(lists)
+    linear = np.zeros((len(feature_map) + 1, loss.n_scores))
+    for terms, own in zip(additives, indices[len(members) :], strict=True):
+        np.add.at(linear, own, terms.weights / len(members))
+        linear[-1] += terms.intercept / len(members)
     networks = tuple(member.network._network_ for member in members)
-    return Predictor(schema, feature_map, NetworkHead(networks, tuple(inputs)), loss)
+    head = NetworkHead(
+        networks, tuple(indices[: len(members)]), linear[:-1], linear[-1]
+    )
+    return Predictor(schema, feature_map, head, loss)

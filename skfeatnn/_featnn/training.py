@@ -1,35 +1,32 @@
-"""The whole method: screen, encode, construct, and train a network."""
+"""One member: construct features, and train a network on what is left to explain."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
 from skfeatnn._base.progress import Progress
-from skfeatnn._constructor.construction import Construction, Recipe, construct
+from skfeatnn._constructor.construction import Construction, construct
 from skfeatnn._constructor.report import Describer, FeatureList
-from skfeatnn._data.cuts import Binning
 from skfeatnn._data.folds import stratified_folds
-from skfeatnn._data.schema import Schema
+from skfeatnn._data.losses import Floats
 from skfeatnn._data.target import Target
-from skfeatnn._data.values import Values
-from skfeatnn._encoder.coding import fit_codes
+from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.members import Member
+from skfeatnn._featnn.problem import Additive, Problem, network_bits
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
+from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._network.estimator import BackpropClassifier
 from skfeatnn._network.fitting import Examples, Fit, fit_network
+from skfeatnn._network.scaling import trust_in_bits
 from skfeatnn._network.settings import automatic_batch_size
-from skfeatnn._selector.choice import choose
-from skfeatnn._selector.scoring import score_columns
 
-# A wider table is screened down to this many columns at most.
-MAX_COLUMNS = 300
-# Rows that features are learned from. The network trains on all.
-SEARCH_ROWS = 50_000
+# A network reads this many columns at most: those that the additive model uses most.
+MAX_NETWORK_COLUMNS = 300
 # With fewer rows, a fold is too small to stop a network on.
 _MIN_ROWS_TO_SPLIT = 50
 # Training rows are held as bytes from 0 to this, so that a million fit in memory.
@@ -42,38 +39,19 @@ _BIT_SWING, _FEATURE_SWING = 2.0, 1.0
 _PRIOR = 0.5
 
 
-@dataclass(frozen=True)
-class Problem:
-    """What every member learns from. `recipe` is None if nothing is constructed."""
+class Trained(NamedTuple):
+    """A member, and its weighted loss on each held-out row."""
 
-    schema: Schema
-    values: Values
-    target: Target
-    class_weight: Any
-    bits: tuple[AnyFeature, ...]
-    recipe: Recipe | None
-    network: BackpropClassifier
+    member: Member
+    losses: Floats
 
 
-def prepare(
-    schema: Schema,
-    values: Values,
-    target: Target,
-    class_weight: Any,
-    interpolate: bool,
-    recipe: Recipe | None,
-    network: BackpropClassifier,
-) -> Problem:
-    """Screen and encode the columns, which all the members then share."""
-    if len(values.columns) > MAX_COLUMNS:
-        scores = score_columns(schema, values, target, Binning("mdl"), {})
-        kept = choose(scores, "gain", "auto", None, []).kept
-        if len(kept) > MAX_COLUMNS:
-            kept = choose(scores, "gain", "auto", MAX_COLUMNS, []).kept
-        values = values.select(sorted(scores[i].column.position for i in kept))
-    codes = fit_codes(schema, values, target.weights, None, Binning(), {}, interpolate)
-    bits = tuple(bit for code in codes for bit in code.bits)
-    return Problem(schema, values, target, class_weight, bits, recipe, network)
+class Candidates(NamedTuple):
+    """A network on all the inputs, and perhaps one on constructed features alone."""
+
+    full: Trained
+    lean: Trained | None
+    construction: Construction | None
 
 
 def deal_folds(
@@ -82,87 +60,123 @@ def deal_folds(
     """Return each row's fold, or -1 for a row that is never held out."""
     if target.n_rows < _MIN_ROWS_TO_SPLIT:
         return np.full(target.n_rows, -1)
-    return stratified_folds(target.y, n_folds, rng)
+    return stratified_folds(target, n_folds, rng)
 
 
-def fit_member(
+def fit_candidates(
     problem: Problem,
     is_held_out: NDArray[np.bool_],
+    additive: Additive | None,
     rng: np.random.Generator,
     progress: Progress | None = None,
-) -> tuple[Member, Construction | None]:
-    """Construct features and train a network. Held-out rows only stop the network."""
-    kept, held = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+) -> Candidates:
+    """Held-out rows only stop the networks, and judge between them."""
+    data, kept = problem.data, np.flatnonzero(~is_held_out)
     constructed, found = FeatureList(), None
     if problem.recipe is not None:
-        values, target = problem.values.take(kept), problem.target.take(kept)
-        found = construct(problem.schema, values, target, problem.recipe, rng)
-        constructed = Describer(values, target).features(found.selected)
-        del values
+        found = construct(data, problem.recipe, rng, rows=kept)
+        constructed = Describer(data.values, data.target).features(found.selected)
     formulas = tuple(feature.formula for feature in constructed)
-    inputs = FeatureMap(problem.bits + formulas)
-    weighted = problem.target.with_class_weight(problem.class_weight)
+    bits = _bits(problem, additive)
+    bits += tuple(f for f in problem.initial_features if f not in formulas)
+    inputs = FeatureMap(bits + formulas)
+    held = problem.validation or data.take(np.flatnonzero(is_held_out))
     training, validation = (
-        Examples(_as_bytes(inputs, problem.values, rows), weighted.take(rows))
-        for rows in (kept, held)
+        _examples(inputs, part, rows, problem.by_class, additive)
+        for part, rows in ((data, kept), (held, np.arange(held.target.n_rows)))
     )
-    swings = np.repeat([_BIT_SWING, _FEATURE_SWING], [len(problem.bits), len(formulas)])
+
+    swings = np.repeat([_BIT_SWING, _FEATURE_SWING], [len(bits), len(formulas)])
     network, losses = _train(problem, training, validation, swings, rng, progress)
-
-    if formulas and len(held):
-        # Where the features say it all, the other inputs only help to memorise noise.
-        training, validation = (
-            examples._replace(X=examples.X[:, len(problem.bits) :])
-            for examples in (training, validation)
-        )
-        swings = np.full(len(formulas), _BIT_SWING)
-        lean, lean_losses = _train(problem, training, validation, swings, rng, progress)
-        if _is_clearly_better(losses - lean_losses):
-            network, inputs = lean, FeatureMap(formulas)
-    return Member(network, constructed, problem.schema, inputs), found
-
-
-def _is_clearly_better(gains: NDArray[np.float64]) -> bool:
-    """Say whether the held-out rows' mean gain is over one standard error."""
-    return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))
+    member = Member(network, constructed, data.schema, inputs)
+    if additive is not None:
+        member = replace(member, additive=additive.terms)
+    if not (formulas and len(losses)):
+        return Candidates(Trained(member, losses), None, found)
+    # Where the features say it all, the other inputs only help to memorise noise.
+    training, validation = (
+        Examples(examples.X[:, len(bits) :], examples.target)
+        for examples in (training, validation)
+    )
+    swings = np.full(len(formulas), _BIT_SWING)
+    network, lean_losses = _train(problem, training, validation, swings, rng, progress)
+    lean = Member(network, constructed, data.schema, FeatureMap(formulas))
+    return Candidates(Trained(member, losses), Trained(lean, lean_losses), found)
 
 
-def _as_bytes(
-    inputs: FeatureMap, values: Values, rows: NDArray[np.intp]
-) -> NDArray[np.uint8]:
-    matrix = np.empty((len(rows), len(inputs)), np.uint8)
-    for start in range(0, len(rows), size := 2**16):
+def choose_members(candidates: list[Candidates]) -> list[Member]:
+    """Keep the lean networks only if, over all the folds, they are clearly better."""
+    pairs = [(each.full, each.lean) for each in candidates if each.lean is not None]
+    if len(pairs) == len(candidates):
+        gains = np.concatenate([full.losses - lean.losses for full, lean in pairs])
+        if _is_clearly_better(gains):
+            return [lean.member for _, lean in pairs]
+    return [each.full.member for each in candidates]
+
+
+def _is_clearly_better(gains: Floats) -> bool:
+    """Say whether the held-out rows' mean gain is over two standard errors."""
+    return bool(gains.mean() > 2 * gains.std() / np.sqrt(len(gains)))
+
+
+def _bits(problem: Problem, additive: Additive | None) -> tuple[AnyFeature, ...]:
+    codes = problem.codes
+    if additive is not None and len(codes) > MAX_NETWORK_COLUMNS:
+        strengths = [-additive.strengths.get(code.column.position, 0) for code in codes]
+        strongest = np.argsort(strengths, kind="stable")[:MAX_NETWORK_COLUMNS]
+        codes = [codes[index] for index in np.sort(strongest)]
+    return tuple(bit for code in codes for bit in network_bits(code, problem.data))
+
+
+def _examples(
+    inputs: FeatureMap,
+    data: TrainingSet,
+    rows: NDArray[np.intp],
+    by_class: Floats,
+    additive: Additive | None,
+) -> Examples:
+    matrix, offsets = np.empty((len(rows), len(inputs)), np.uint8), None
+    if additive is not None:
+        sums = WeightedSums(additive.terms.feature_map, additive.terms.weights)
+        offsets = np.tile(additive.terms.intercept, (len(rows), 1))
+    for start in range(0, len(rows), size := 2**14):
         part = slice(start, start + size)
-        inputs.matrix(values.take(rows[part]), matrix[part], _BYTE)
-    return matrix
+        values = data.values.take(rows[part])
+        inputs.matrix(values, matrix[part], _BYTE)
+        if offsets is not None:
+            offsets[part] += sums.of_rows(values)
+    return Examples(matrix, data.target.take(rows).reweighted(by_class), offsets)
 
 
 def _train(
     problem: Problem,
     training: Examples,
     validation: Examples,
-    swings: NDArray[np.float64],
+    swings: Floats,
     rng: np.random.Generator,
     progress: Progress | None,
-) -> tuple[BackpropClassifier, NDArray[np.float64]]:
+) -> tuple[BackpropClassifier, Floats]:
     """Return a network for inputs from 0 to 1, and its loss on each held-out row."""
     target, is_validated = training.target, validation.target.n_rows > 0
+    n_cases = float(target.evidence.sum())
+    swings = swings * trust_in_bits(training.X.mean(axis=0) / _BYTE, n_cases)
     # The loss stops falling long before the last epoch.
     estimator = clone(problem.network).set_params(
         scale_inputs=1 / swings, max_iter=10**5
     )
     if is_validated:
         step_share = min(automatic_batch_size(target.n_rows) / target.n_rows, 1)
-        estimator.set_params(alpha=_PRIOR * step_share * float(target.weights.mean()))
+        step_weight = step_share * float(target.weights.sum())
+        estimator.set_params(alpha=_PRIOR * step_weight / n_cases)
     settings = estimator._settings()._replace(scale_inputs=_BYTE / swings)
     fit = fit_network(
         settings, training, validation if is_validated else None, rng, None, progress
     )
     losses = np.empty(0)
     if is_validated:
-        scores = fit.network.apply(validation.X, target.loss)
-        losses = target.loss.pointwise(scores, validation.target.y)
-        losses *= validation.target.weights
+        X, held, offsets = validation
+        scores = fit.network.apply(X, held.loss) + (0 if offsets is None else offsets)
+        losses = held.weights * held.loss.pointwise(scores, held.y)
     first, *later = fit.network.coefs
     network = replace(fit.network, coefs=[first * _BYTE, *later])
     return estimator._keep(Fit(network, None, *fit[2:]), target.classes), losses

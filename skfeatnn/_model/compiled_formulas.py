@@ -118,9 +118,8 @@ class BinTotals:
     def __init__(self, conditions: Sequence[Condition], grid: Grid) -> None:
         spans = [(i, *s) for i, c in enumerate(conditions) for s in grid.spans(c)]
         condition, column, start, stop = np.array(spans, np.intp).reshape(-1, 4).T
-        self.columns, column = np.unique(column, return_inverse=True)
         # One more bin takes the step down at the end of a column's last span.
-        self._sizes = grid.n_bins[self.columns] + 1
+        self._sizes = grid.n_bins + 1
         first = np.cumsum(self._sizes) - self._sizes
         self.first_bin, self.n_bins = first[:, None], int(self._sizes.sum())
         at = np.concatenate([first[column] + start, first[column] + stop])

@@ -66,12 +66,12 @@ class CompiledRamps:
             block[index] = np.floor(block[index] * n_steps + 0.5) / n_steps
         return Reading(bins, block)
 
-    def outputs(self, reading: Reading) -> NDArray[np.float32]:
+    def outputs(self, reading: Reading, dtype: Any) -> NDArray[Any]:
         """Return each ramp's height, of shape (n_ramps, n_rows)."""
-        heights = reading.bins.astype(np.float32)[self._code_of_ramp]
+        heights = reading.bins.astype(dtype)[self._code_of_ramp]
         heights -= self._rank_of_ramp
-        heights += reading.fractions.astype(np.float32)[self._code_of_ramp]
-        return np.clip(heights, 0, 1, out=heights)
+        heights += reading.fractions.astype(dtype)[self._code_of_ramp]
+        return np.minimum(np.maximum(heights, 0, out=heights), 1, out=heights)
 
     def running_totals(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         """Return the weighted sum of a code's ramps at each of its knots.

@@ -113,9 +113,13 @@ class Condition:
         )
 
     def moved_to(self, threshold: float) -> Condition:
-        # Gaps that training had stay on the side where the search put them.
+        # Gaps that were common stay on the side where the search put them.
         moved = condition_on(self.column, self.test, [threshold])
-        return replace(moved, missing=self.missing) if self.column.has_gaps else moved
+        return (
+            moved
+            if self.column.reads_gaps_as_median
+            else replace(moved, missing=self.missing)
+        )
 
     def evaluate(self, values: Mapping[int, Any]) -> NDArray[np.bool_]:
         """Test each row, given the typed columns by position."""
@@ -282,17 +286,23 @@ Formula = Condition | Junction
 def condition_on(
     column: Column, test: Test, operand: Iterable[float] = ()
 ) -> Condition:
-    """Make a condition that fails on gaps, or reads them as the median if unseen.
+    """Make a condition that gaps fail, and that special codes fail if it compares.
 
-    Special codes fail a comparison.
+    Those that were rare in training, or absent, go the way of the median instead.
     """
     condition = Condition(column, test, tuple(map(float, operand)))
-    if test in COMPARE:
-        excluded = tuple(filter(condition.passes, column.special))
-        condition = replace(condition, excluded=excluded)
-    if column.has_gaps:
-        return condition
-    return replace(condition, missing=condition.passes(column.median))
+    median_passes = condition.passes(column.median)
+    if column.special and test not in ("in", "not in"):
+        passing = column.rare_states if median_passes else ()
+        wrong = [c for c in column.special if condition.passes(c) != (c in passing)]
+        condition = replace(
+            condition,
+            excluded=tuple(code for code in wrong if code not in passing),
+            included=tuple(code for code in wrong if code in passing),
+        )
+    if median_passes and column.reads_gaps_as_median:
+        return replace(condition, missing=True)
+    return condition
 
 
 def is_missing(column: Column) -> Condition:

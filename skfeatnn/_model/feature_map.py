@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from skfeatnn._data.values import Values
-from skfeatnn._model.compiled_formulas import BinTotals, Circuit, Grid
+from skfeatnn._model.compiled_formulas import Circuit, Grid
 from skfeatnn._model.compiled_ramps import CompiledRamps
 from skfeatnn._model.conditions import Condition, Junction
 from skfeatnn._model.ramp import Ramp
@@ -65,19 +64,21 @@ class FeatureMap:
         """
         if out is None:
             out = np.empty((values.n_rows, len(self)), np.float32, order="F")
-        is_ramp = self.is_kind(Ramp)
-        ramp_rows, formula_rows = np.flatnonzero(is_ramp), np.flatnonzero(~is_ramp)
         for rows, chunk in self.chunks(values, len(self)):
-            by_feature = out[rows].T
-            if len(formula_rows):
-                truths = self._circuit.truths(self.grid.bins(chunk))
-                on = truths if full == 1 else truths * out.dtype.type(full)
-                by_feature[formula_rows if len(ramp_rows) else slice(None)] = on
-            if len(ramp_rows):
-                heights = self.ramps.outputs(self.ramps.read(chunk))
-                is_whole = out.dtype.kind != "f"
-                by_feature[ramp_rows] = heights * full + 0.5 if is_whole else heights
+            self.fill(chunk, out[rows].T, full)
         return out
+
+    def fill(self, values: Values, out: NDArray[Any], full: int = 1) -> None:
+        """Like `matrix`, for one block and `out` of shape (n_features, n_rows)."""
+        formula_rows, ramp_rows = self._rows
+        if formula_rows is not None:
+            truths = self._circuit.truths(self.grid.bins(values))
+            out[formula_rows] = truths if full == 1 else truths * out.dtype.type(full)
+        if ramp_rows is not None:
+            is_whole = out.dtype.kind != "f"
+            dtype = np.float32 if is_whole else out.dtype
+            heights = self.ramps.outputs(self.ramps.read(values), dtype)
+            out[ramp_rows] = heights * full + 0.5 if is_whole else heights
 
     def holds(self, values: Values) -> NDArray[np.bool_]:
         """Return where each formula holds, of shape (n_features, n_rows)."""
@@ -91,8 +92,16 @@ class FeatureMap:
     def of_kind(self, *kinds: type) -> list[Any]:
         return [feature for feature in self.features if type(feature) in kinds]
 
-    def is_kind(self, kind: type) -> NDArray[np.bool_]:
-        return np.array([type(feature) is kind for feature in self.features], bool)
+    @cached_property
+    def _rows(self) -> list[Any]:
+        """Index the formulas and the ramps, by a slice where that can be done."""
+        is_ramp = np.array([type(feature) is Ramp for feature in self.features], bool)
+        indices: list[Any] = []
+        for rows in (np.flatnonzero(~is_ramp), np.flatnonzero(is_ramp)):
+            is_run = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
+            index = slice(rows[0], rows[-1] + 1) if is_run else rows
+            indices.append(index if len(rows) else None)
+        return indices
 
     @cached_property
     def grid(self) -> Grid:
@@ -114,46 +123,3 @@ def each_holds(
     size = max(1, 2**24 // max(values.n_rows, 1))
     for start in range(0, len(formulas), size):
         yield from FeatureMap(tuple(formulas[start : start + size])).holds(values)
-
-
-class WeightedSums:
-    """`feature_map.matrix(values) @ weights`, without the matrix.
-
-    The bits of a column's code that are on come first, so their weighted sum is a
-    look-up in a running total. The cost follows the columns, and not the bits.
-    """
-
-    def __init__(self, feature_map: FeatureMap, weights: NDArray[np.float64]) -> None:
-        """`weights` has shape (n_features, width)."""
-        self.grid, self.ramps = feature_map.grid, feature_map.ramps
-        self.singles = BinTotals(feature_map.of_kind(Condition), self.grid)
-        self.junctions = Circuit(feature_map.of_kind(Junction), self.grid)
-        of_singles, of_ramps, self.junction_weights = (
-            weights[feature_map.is_kind(kind)] for kind in (Condition, Ramp, Junction)
-        )
-        # A row for each bin of the single conditions, and then for each knot.
-        self.totals = np.vstack(
-            [
-                self.singles.running_totals(of_singles),
-                self.ramps.running_totals(of_ramps),
-            ]
-        )
-
-    def __call__(self, values: Values) -> NDArray[np.float64]:
-        """Return the sums, of shape (n_rows, width)."""
-        bins, reading = self.grid.bins(values), self.ramps.read(values)
-        singles = bins[self.singles.columns] + self.singles.first_bin
-        below = reading.bins + (self.ramps.first_knot + self.singles.n_bins)
-        slots = np.concatenate([singles, below, below + 1], dtype=np.int32)
-        shares = np.concatenate(
-            [np.ones(singles.shape), 1 - reading.fractions, reading.fractions]
-        )
-        starts = np.arange(values.n_rows + 1, dtype=np.int32) * len(slots)
-        chosen = sparse.csr_array(
-            (shares.T.ravel(), slots.T.ravel(), starts),
-            shape=(values.n_rows, len(self.totals)),
-        )
-        sums = chosen @ self.totals
-        if len(self.junction_weights):
-            sums += self.junctions.truths(bins).T @ self.junction_weights
-        return sums

@@ -101,10 +101,17 @@ class Network:
 @stored
 @dataclass(frozen=True, eq=False)
 class NetworkHead:
-    """Networks whose predictions are averaged. Each reads the features in `inputs`."""
+    """The mean of some networks, each on the features in `inputs`, plus a linear model.
+
+    `linear` has shape (n_features, n_scores). The mean is of the networks' scores, or
+    if not `averages_scores` of their probabilities.
+    """
 
     networks: tuple[Network, ...]
     inputs: tuple[NDArray[np.intp], ...]
+    linear: NDArray[np.float64]
+    intercept: NDArray[np.float64]
+    averages_scores: bool = True
 
     def check(self, n_features: int, loss: LogLoss) -> None:
         for network, inputs in zip(self.networks, self.inputs, strict=True):
@@ -115,13 +122,18 @@ class NetworkHead:
                 raise ValueError("a network's outputs are not the model's classes")
         if not self.networks:
             raise ValueError("a model has no network")
+        if (*self.linear.shape, *self.intercept.shape) != (
+            n_features,
+            *[loss.n_scores] * 2,
+        ):
+            raise ValueError("a linear model's weights do not fit the features")
 
     def first_layer(self, n_features: int) -> Floats:
         blocks = []
         for network, inputs in zip(self.networks, self.inputs, strict=True):
             blocks.append(np.zeros((n_features, network.coefs[0].shape[1])))
             np.add.at(blocks[-1], inputs, network.coefs[0])
-        return np.hstack(blocks)
+        return np.hstack([*blocks, self.linear])
 
     def scores(self, sums: Floats, loss: LogLoss) -> Floats:
         each, start = [], 0
@@ -129,6 +141,9 @@ class NetworkHead:
             stop = start + len(network.intercepts[0])
             each.append(network.scores(sums[:, start:stop], loss))
             start = stop
+        linear = sums[:, start:] + self.intercept
+        if self.averages_scores:
+            return linear + sum(each) / len(each)
         logs = loss.log_probabilities(np.concatenate(each))
         logs = logs.reshape(len(each), len(sums), -1)
-        return loss.link(np.logaddexp.reduce(logs) - np.log(len(each)))
+        return linear + loss.link(np.logaddexp.reduce(logs) - np.log(len(each)))

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from skfeatnn._data.losses import Floats, LogLoss
 from skfeatnn._data.schema import Schema
 from skfeatnn._data.table import Table
 from skfeatnn._data.values import Values
-from skfeatnn._jit import single_threaded_blas
-from skfeatnn._model.feature_map import FeatureMap, WeightedSums
+from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.network import NetworkHead
 from skfeatnn._model.rules import RuleHead
+from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._storage.registry import stored
 
 # A head takes weighted sums of the features. It gives the weights in `first_layer`, of
@@ -46,18 +41,10 @@ class Predictor:
 
     def scores(self, values: Values) -> Floats:
         """Return raw scores, of shape (n_rows, n_scores)."""
-        return self.map_sums(values, lambda sums: self.head.scores(sums, self.loss))
+        return self.sums.of_rows(values, lambda sums: self.head.scores(sums, self.loss))
 
     def predictions(self, values: Values) -> Floats:
         return self.loss.inverse_link(self.scores(values))
-
-    def map_sums(
-        self, values: Values, function: Callable[[Floats], Any]
-    ) -> NDArray[Any]:
-        """Apply a function to the head's weighted sums, a block of rows at a time."""
-        chunks = self.feature_map.chunks(values, self.sums.totals.shape[1])
-        with single_threaded_blas():
-            return np.concatenate([function(self.sums(chunk)) for _, chunk in chunks])
 
     @cached_property
     def sums(self) -> WeightedSums:

@@ -17,13 +17,18 @@ class RuleHead:
     """Each feature is a rule's premise, and the first that holds decides.
 
     `shares` has shape (n_rules + 1, n_classes). Its last row is the default's.
+    `decisions` holds the class that each predicts, which costs may have moved.
     """
 
     shares: NDArray[np.float64]
+    decisions: NDArray[np.intp]
 
     def check(self, n_features: int, loss: LogLoss) -> None:
         if self.shares.shape != (n_features + 1, loss.n_classes):
             raise ValueError("a rule list's shares are not one row for each rule")
+        is_class = np.isin(self.decisions, range(loss.n_classes))
+        if is_class.shape != (n_features + 1,) or not is_class.all():
+            raise ValueError("a rule list's decisions are not one class for each rule")
 
     def first_layer(self, n_features: int) -> Floats:
         return np.eye(n_features, n_features + 1)

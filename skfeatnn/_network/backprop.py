@@ -49,6 +49,7 @@ def run_rows(
     X: Floats,
     y: NDArray[np.intp],
     weights: NDArray[np.float64],
+    offsets: NDArray[np.float64],
     order: NDArray[np.intp],
     sizes: NDArray[np.intp],
     state: Floats,
@@ -58,8 +59,9 @@ def run_rows(
 ) -> tuple[float, float]:
     """Visit rows in batches. Return the weighted loss's sum and the largest error.
 
-    `scratch` has shape (3, batch_size * sizes.sum()). ACCUMULATE leaves the loss's
-    gradient in `state[FIRST_MOMENT]`, added to what was there.
+    `offsets` has a column for each output, or none. `scratch` has shape (3, batch_size
+    * sizes.sum()). ACCUMULATE leaves the loss's gradient in `state[FIRST_MOMENT]`,
+    added to what was there.
     """
     n_links = 0
     for layer in range(len(sizes) - 1):
@@ -82,6 +84,9 @@ def run_rows(
         # A short last batch takes a short step, so every row counts the same.
         scale = 1.0 if step.mode == ACCUMULATE else 1 / step.batch_size
         logits = _matrix(units, at, n_rows, sizes[-1])
+        for unit in range(offsets.shape[1]):
+            for row in range(n_rows):
+                logits[row, unit] += offsets[order[start + row], unit]
         errors = _matrix(deltas, at, n_rows, sizes[-1])
         batch = Batch(y, weights, order[start : start + n_rows], scale)
         if step.is_squared or sizes[-1] == 1:

@@ -30,6 +30,7 @@ class Batches:
         scaling: Scaling,
         dtype: Any,
         chosen: NDArray[np.intp] | None = None,
+        offsets: Floats | None = None,
     ) -> None:
         self._chosen = np.arange(len(y)) if chosen is None else chosen
         self._X = X if sparse.issparse(X) else dense(X)
@@ -39,6 +40,9 @@ class Batches:
         self._scaling = np.array(np.broadcast_arrays(offset, factor, *limits))
         self.n_rows = len(self._chosen)
         self.y = y[self._chosen]
+        self.offsets = (np.empty((len(y), 0)) if offsets is None else offsets)[
+            self._chosen
+        ]
         self.total_weight = float(weights[self._chosen].sum())
         # With a mean of 1, the weights do not change the size of a step.
         self.weights = weights[self._chosen] * (self.n_rows / self.total_weight)
@@ -49,18 +53,24 @@ class Batches:
 
     def blocks(
         self, order: NDArray[np.intp], batch_size: int, max_rows: int
-    ) -> Iterator[tuple[Floats, NDArray[np.intp], Floats, NDArray[np.intp]]]:
-        """Yield whole batches as X, y, weights and the order to visit them in."""
+    ) -> Iterator[tuple[Floats, ...]]:
+        """Yield whole batches as X, y, weights, offsets and an order of rows."""
         if not self._is_copied:
             max_rows = min(max_rows, _BLOCK_CELLS // self._X.shape[1])
         size = batch_size * max(1, max_rows // batch_size)
         for start in range(0, len(order), size):
             rows = order[start : start + size]
             if self._is_copied:
-                yield self._X, self.y, self.weights, rows
+                yield self._X, self.y, self.weights, self.offsets, rows
             else:
                 block = self._scaled(self._chosen[rows])
-                yield block, self.y[rows], self.weights[rows], np.arange(len(rows))
+                yield (
+                    block,
+                    self.y[rows],
+                    self.weights[rows],
+                    self.offsets[rows],
+                    np.arange(len(rows)),
+                )
 
     def _scaled(self, rows: NDArray[np.intp]) -> Floats:
         X = self._X

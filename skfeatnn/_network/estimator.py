@@ -19,6 +19,7 @@ from skfeatnn._base.classifier import Classifier
 from skfeatnn._base.estimator import Estimator
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import ProgressMixin, with_callbacks
+from skfeatnn._data.evidence import read_groups
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.target import label_array, read_target, read_weights
 from skfeatnn._model.network import Network
@@ -201,6 +202,7 @@ class BackpropClassifier(ProgressMixin, Classifier, Estimator):
         y: Any,
         sample_weight: Any = None,
         *,
+        groups: Any = None,
         X_val: Any = None,
         y_val: Any = None,
         sample_weight_val: Any = None,
@@ -214,7 +216,9 @@ class BackpropClassifier(ProgressMixin, Classifier, Estimator):
         y : array-like of shape (n_samples,)
             Class labels.
         sample_weight : array-like of shape (n_samples,), optional
-            How many times each row counts.
+            What each row weighs. See :doc:`input` for how much evidence it is.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same value, such as one customer's, are held out together.
         X_val, y_val, sample_weight_val : array-like, optional
             Rows for early stopping, used in place of a held-out share of X.
 
@@ -233,7 +237,14 @@ class BackpropClassifier(ProgressMixin, Classifier, Estimator):
                 f"has {classes}."
             )
         self.classes_ = classes
+        # A network past the limit is refused before any slow work.
+        settings.layer_sizes(self.n_features_in_, examples.target)
         validation = self._read_validation(X_val, y_val, sample_weight_val)
+        grouped = read_groups(
+            groups, read_weights(sample_weight, len(label_array(y))) > 0
+        )
+        if validation is None and settings.may_hold_out_rows:
+            examples = examples.as_cases(grouped)
         n_steps = None if self.prune else self.max_iter
         with self._progress("epoch", n_steps, X, y, sample_weight) as progress:
             progress.attributes_of = _as_attributes
@@ -268,7 +279,7 @@ class BackpropClassifier(ProgressMixin, Classifier, Estimator):
         classes : array-like of shape (n_classes,), optional
             Every label that any chunk will hold. The first call needs it.
         sample_weight : array-like of shape (n_samples,), optional
-            How many times each row counts.
+            What each row weighs, against the others in its chunk.
 
         Returns
         -------

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from skfeatnn._base.checks import make_generator
 from skfeatnn._base.progress import Progress
+from skfeatnn._data.evidence import find_cases
 from skfeatnn._data.folds import held_out_rows
 from skfeatnn._data.target import Target, class_factors
+from skfeatnn._data.values import Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.network import Network
 from skfeatnn._network.batches import Batches
@@ -19,17 +21,34 @@ from skfeatnn._network.bounds import input_bounds
 from skfeatnn._network.layers import Floats
 from skfeatnn._network.learner import Learner
 from skfeatnn._network.pruning import train_and_prune
-from skfeatnn._network.scaling import HIGH, LOW, Scaling, implied_summary, summarise
+from skfeatnn._network.scaling import (
+    HIGH,
+    LOW,
+    TOTAL,
+    Scaling,
+    implied_summary,
+    summarise,
+)
 from skfeatnn._network.settings import Settings
 from skfeatnn._network.training import History, train
 from skfeatnn._storage.registry import stored
 
 
 class Examples(NamedTuple):
-    """An array or a CSR matrix of shape (n_rows, n_inputs), and its target."""
+    """An array or a CSR matrix of shape (n_rows, n_inputs), and its target.
+
+    `offsets`, of shape (n_rows, n_scores), are added to the network's scores.
+    """
 
     X: Any
     target: Target
+    offsets: NDArray[np.float64] | None = None
+
+    def as_cases(self, groups: NDArray[np.intp] | None) -> Examples:
+        """Merge copies and share out counts, so that rows can be held out fairly."""
+        values = Values.of_matrix(self.X)
+        rows, target = find_cases(values, self.target, groups, splits_counts=True)
+        return Examples(self.X if rows is None else self.X[rows], target)
 
 
 @stored
@@ -68,26 +87,28 @@ def fit_network(
     progress: Progress | None = None,
 ) -> Fit:
     """Train to the end, holding out a share of the rows if there is no `validation`."""
-    X, given = examples
+    X, given, _ = examples
     factors = class_factors(given.classes, given.class_totals, settings.class_weight)
     target = given.reweighted(factors)
-    summary, scaling = _scale(settings, X, target.weights, start)
-    learner = _learner(settings, X, target, target.class_totals, scaling, start, rng)
+    learner = settings.learner(X.shape[1], target, rng)
+    summary, scaling = _scale(settings, X, target, start)
+    if examples.offsets is None:
+        _initialise(learner, settings, target.class_totals, scaling, start)
+    else:
+        learner.start_near_zero()
 
-    def batches(X: Any, target: Target, chosen: Any = None) -> Batches:
-        return Batches(
-            X, target.y, target.weights, scaling, learner.state.dtype, chosen
-        )
+    def batches(examples: Examples, chosen: Any = None) -> Batches:
+        X, target, offsets = examples
+        weights, dtype = target.reweighted(factors).weights, learner.state.dtype
+        return Batches(X, target.y, weights, scaling, dtype, chosen, offsets)
 
     kept, held_out = np.arange(target.n_rows), None
     if validation is not None:
-        held_out = batches(validation.X, validation.target.reweighted(factors))
+        held_out = batches(validation)
     elif settings.holds_out_rows(target):
-        is_held = held_out_rows(target.y, settings.validation_fraction, rng)
+        is_held = held_out_rows(target, settings.validation_fraction, rng)
         kept = np.flatnonzero(~is_held)
-        held_out = (
-            batches(X, target, np.flatnonzero(is_held)) if is_held.any() else None
-        )
+        held_out = batches(examples, np.flatnonzero(is_held)) if is_held.any() else None
     schedule = settings.schedule(target.take(kept), lacks_validation=held_out is None)
 
     progress = progress or Progress()
@@ -96,7 +117,7 @@ def fit_network(
     )
     with single_threaded_blas():
         history = (train_and_prune if settings.prune else train)(
-            learner, batches(X, target, kept), held_out, schedule, rng, progress
+            learner, batches(examples, kept), held_out, schedule, rng, progress
         )
         network = progress.current_model()
     stream = Stream(summary, given.class_totals, int(rng.integers(2**31)))
@@ -111,14 +132,15 @@ def fit_chunk(
     progress: Progress,
 ) -> Fit:
     """Train for one epoch. Scales and class weights follow all the rows so far."""
-    X, given = examples
+    X, given, _ = examples
     stream = start and start.stream
     rng = make_generator(stream.seed if stream else random_state)
     earlier = stream.summary if stream else None
     if start and not stream:
-        earlier = implied_summary(summarise(X, given.weights), start.network.coefs[0])
-    summary, scaling = _scale(settings, X, given.weights, start, earlier)
-    learner = _learner(settings, X, given, given.class_totals + 1, scaling, start, rng)
+        earlier = implied_summary(summarise(X, given.evidence), start.network.coefs[0])
+    learner = settings.learner(X.shape[1], given, rng)
+    summary, scaling = _scale(settings, X, given, start, earlier)
+    _initialise(learner, settings, given.class_totals + 1, scaling, start)
     if stream and stream.state is not None:
         learner.restore_moments(stream.state, stream.n_steps)
 
@@ -145,11 +167,13 @@ def fit_chunk(
 def _scale(
     settings: Settings,
     X: Any,
-    weights: NDArray[np.float64],
+    target: Target,
     start: Start | None,
     earlier: Floats | None = None,
 ) -> tuple[Floats, Scaling]:
     """Return the summary of the inputs so far, and the scaling that follows from it."""
+    # Rows count by their evidence, so that the scale of the weights cannot matter.
+    weights = target.weights * (target.evidence.sum() / target.weights.sum())
     summary, bounds = summarise(X, weights, earlier), None
     # Clipping a network that was trained without bounds would change its outputs.
     if settings.scales_itself and not (start and start.network.bounds is None):
@@ -163,21 +187,17 @@ def _scale(
         bounds = input_bounds(X, extremes, start and start.network.bounds)
         if (extremes[0] < bounds[0]).any() or (extremes[1] > bounds[1]).any():
             summary = summarise(X, weights, earlier, bounds)
-    return summary, settings.scaling(summary, bounds)
+    return summary, settings.scaling(summary, bounds, summary[TOTAL, 0])
 
 
-def _learner(
+def _initialise(
+    learner: Learner,
     settings: Settings,
-    X: Any,
-    target: Target,
     class_totals: NDArray[np.float64],
     scaling: Scaling,
     start: Start | None,
-    rng: np.random.Generator,
-) -> Learner:
-    learner = settings.learner(X.shape[1], target, rng)
+) -> None:
     if start is not None:
         learner.load(start.network, scaling, start.is_pruned)
     elif settings.fit_intercept and settings.init_range is None:
         learner.start_at_class_shares(class_totals)
-    return learner

@@ -25,8 +25,6 @@ from skfeatnn._network.batches import Batches
 from skfeatnn._network.layers import ACTIVATIONS, Floats
 from skfeatnn._network.scaling import Scaling
 
-MAX_LINKS = 100_000_000
-
 # Links visited between returns to Python, where Ctrl-C can be seen.
 _WORK_PER_CALL = 2**29
 
@@ -69,11 +67,14 @@ class Learner:
             self._scratch = np.empty(shape, dtype=self.state.dtype)
         total = worst = 0.0
         max_rows = min(_WORK_PER_CALL // self.n_links, 2**16 * step.batch_size)
-        for X, y, weights, visit in rows.blocks(order, step.batch_size, max_rows):
+        for X, y, weights, offsets, visit in rows.blocks(
+            order, step.batch_size, max_rows
+        ):
             loss, error = run_rows(
                 X,
                 y,
                 weights,
+                offsets,
                 visit,
                 self.sizes,
                 self.state,
@@ -95,6 +96,11 @@ class Learner:
         if self.is_squared or self.sizes[-1] == 1:
             logits -= np.log(totals.sum() - totals + 1e-12 * totals.sum())
         self.biases()[-1][...] = logits[-self.sizes[-1] :]
+
+    def start_near_zero(self) -> None:
+        """Shrink the last layer, for a network that only corrects another model."""
+        self.links()[-1][...] *= 0.1
+        self.biases()[-1][...] = 0
 
     def to_network(self, scaling: Scaling, start: Network | None = None) -> Network:
         """Return the network that applies to unscaled inputs.
@@ -149,11 +155,6 @@ def initial_state(
 ) -> Floats:
     """Draw uniform first weights, within Glorot's bound unless a range is given."""
     n_links = count_links(sizes)
-    if n_links > MAX_LINKS:
-        raise ValueError(
-            f"A network of layers {sizes} has {n_links:,} links, and the limit is "
-            f"{MAX_LINKS:,}. Lower `hidden_layer_sizes`, or pass fewer inputs."
-        )
     shapes = list(pairwise(sizes))
     bounds = [init_range or np.sqrt(6 / (n_in + n_out)) for n_in, n_out in shapes]
     counts = [n_in * n_out for n_in, n_out in shapes] + sizes[1:]

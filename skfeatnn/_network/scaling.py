@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from skfeatnn._data.evidence import ENOUGH_CASES, RARE_SHARE
 from skfeatnn._jit import kernel
 from skfeatnn._network.layers import Floats
 
@@ -94,7 +95,16 @@ def implied_summary(chunk: Floats, first_layer: Floats) -> Floats:
     return summary
 
 
-def scaling_from(summary: Floats, centre: bool) -> Scaling:
+def trust_in_bits(shares_on: Floats, n_cases: float) -> Floats:
+    """Return how far to scale down bits that are rarely on, or rarely off.
+
+    Adam takes full steps on however few rows, so a rare bit would soon memorise them.
+    """
+    shares = np.minimum(shares_on, 1 - shares_on)
+    return np.clip(shares * max(1 / RARE_SHARE, n_cases / ENOUGH_CASES), 1e-3, 1)
+
+
+def scaling_from(summary: Floats, centre: bool, n_cases: float) -> Scaling:
     """Standardise, except that bits are scaled by their range.
 
     Standardising would blow up a rare bit, and the network would overfit its rows.
@@ -111,7 +121,8 @@ def scaling_from(summary: Floats, centre: bool) -> Scaling:
         return Scaling(np.zeros_like(mean), _reciprocal(spread))
     # The variance reaches this bound when every value is at one end or the other.
     is_bit_like = variance >= 0.5 * (high - mean) * (mean - low)
-    spread = np.where(is_bit_like, (high - low) / 2, np.sqrt(variance))
+    trust = trust_in_bits((mean - low) * _reciprocal(high - low), n_cases)
+    spread = np.where(is_bit_like, (high - low) / 2 / trust, np.sqrt(variance))
     is_constant = high - low <= 1e-15 * np.abs(mean)
     return Scaling(mean, _reciprocal(np.where(is_constant, 0, spread)))
 

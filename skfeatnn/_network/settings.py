@@ -10,11 +10,13 @@ import numpy as np
 
 from skfeatnn._data.target import Target
 from skfeatnn._network.layers import Floats
-from skfeatnn._network.learner import Learner, initial_state
+from skfeatnn._network.learner import Learner, count_links, initial_state
 from skfeatnn._network.scaling import Scaling, scaling_from
 from skfeatnn._network.training import Schedule
 
-# The numbers in this module were tuned for log loss on the benchmark panel.
+MAX_LINKS = 100_000_000
+
+# The numbers below were tuned for log loss on the benchmark panel.
 # With fewer rows, or fewer outside the largest class, a held-out share is mostly noise.
 _MIN_ROWS_TO_SPARE, _MIN_MINORITY_TO_SPARE = 200, 10
 # MLPClassifier's default.
@@ -59,21 +61,28 @@ class Settings(NamedTuple):
         is_descent = self.solver != "lbfgs"
         return self.early_stopping == "auto" and is_descent and not self.target_error
 
+    @property
+    def may_hold_out_rows(self) -> bool:
+        is_asked = self.early_stopping != "auto" and bool(self.early_stopping)
+        return is_asked or self.stops_early_by_default
+
     def holds_out_rows(self, target: Target) -> bool:
         if self.early_stopping != "auto":
             return bool(self.early_stopping)
-        counts = np.bincount(target.y)
+        counts = np.bincount(target.y, target.evidence) + 1e-6
         return (
             self.stops_early_by_default
             and counts.sum() >= _MIN_ROWS_TO_SPARE
             and counts.sum() - counts.max() >= _MIN_MINORITY_TO_SPARE
         )
 
-    def scaling(self, summary: Floats, bounds: Floats | None) -> Scaling:
+    def scaling(
+        self, summary: Floats, bounds: Floats | None, n_cases: float
+    ) -> Scaling:
         given, n_inputs = self.scale_inputs, summary.shape[1]
         if isinstance(given, bool | np.bool_) and not given:
             return Scaling(np.zeros(n_inputs), np.ones(n_inputs))
-        offset, factor, _ = scaling_from(summary, self.fit_intercept)
+        offset, factor, _ = scaling_from(summary, self.fit_intercept, n_cases)
         if self.scales_itself:
             return Scaling(offset, factor, bounds)
         divisors = np.asarray(given)
@@ -85,9 +94,7 @@ class Settings(NamedTuple):
             )
         return Scaling(offset, (factor > 0) / divisors)
 
-    def learner(
-        self, n_inputs: int, target: Target, rng: np.random.Generator
-    ) -> Learner:
+    def layer_sizes(self, n_inputs: int, target: Target) -> list[int]:
         given = self.hidden_layer_sizes
         hidden: list[Any] = list(given) if np.iterable(given) else [given]
         if not all(isinstance(n, Integral) and int(n) > 0 for n in hidden):
@@ -100,6 +107,17 @@ class Settings(NamedTuple):
             *hidden,
             target.loss.n_scores if is_auto else target.n_classes,
         ]
+        if (n_links := count_links(sizes)) > MAX_LINKS:
+            raise ValueError(
+                f"A network of layers {sizes} has {n_links:,} links, and the limit is "
+                f"{MAX_LINKS:,}. Lower `hidden_layer_sizes`, or pass fewer inputs."
+            )
+        return sizes
+
+    def learner(
+        self, n_inputs: int, target: Target, rng: np.random.Generator
+    ) -> Learner:
+        sizes = self.layer_sizes(n_inputs, target)
         dtype = np.float64 if self.solver == "lbfgs" else np.float32
         state = initial_state(sizes, self.fit_intercept, self.init_range, dtype, rng)
         is_squared = self.loss == "squared_error"
@@ -117,9 +135,14 @@ class Settings(NamedTuple):
         elif (
             lacks_validation and self.stops_early_by_default and self.loss == "log_loss"
         ):
-            ridge = min(_MAX_SMALL_DATA_RIDGE, _SMALL_DATA_ALPHA / n_rows)
+            ridge = min(
+                _MAX_SMALL_DATA_RIDGE, _SMALL_DATA_ALPHA / target.evidence.sum()
+            )
+        elif self.solver == "lbfgs":
+            # Whole weights then equal repeated rows exactly.
+            ridge = _ALPHA / max(n_rows, target.weights.sum())
         else:
-            ridge = _ALPHA / (step_share * max(n_rows, target.weights.sum()))
+            ridge = _ALPHA / (step_share * n_rows)
         return Schedule(
             solver=self.solver,
             batch_size=batch_size,

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._base.progress import Progress
 from skfeatnn._data.columns import Column
 from skfeatnn._data.target import Target
 from skfeatnn._data.values import Values
 from skfeatnn._model.conditions import Condition, Formula, condition_on
 from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._model.rules import RuleHead
 from skfeatnn._model.simplify import positive_form
 from skfeatnn._rules.search import Clause, RuleSearch, shortenings
 from skfeatnn._search.literals import (
@@ -40,6 +42,8 @@ def distil(
     weights: NDArray[np.float64],
     n_real_rows: int,
     max_rules: int,
+    barriers: Barriers,
+    progress: Progress,
 ) -> tuple[Pool, list[Clause]]:
     """Search for rules that match the network's `outputs` on some probe rows.
 
@@ -62,12 +66,12 @@ def distil(
     search = RuleSearch(
         pool.packed,
         layout.rows,
-        pool.grammar(MAX_CONDITIONS, Barriers()),
+        pool.grammar(MAX_CONDITIONS, barriers),
         [seed for seed in seeds if seed],
         max_rules,
         max(_CONDITION_PRICE, _LEAST_PRICE / n_real_rows) * len(outputs),
     )
-    return pool, search.run()[0]
+    return pool, search.run(progress)[0]
 
 
 def _level_sets(
@@ -96,7 +100,8 @@ def calibrate(
     values: Values,
     outputs: NDArray[np.float64],
     target: Target,
-) -> tuple[list[Formula], NDArray[np.float64]]:
+    by_class: NDArray[np.float64],
+) -> tuple[list[Formula], RuleHead]:
     """Return the premises, and the class shares on the training rows, default last.
 
     Where the true labels overrule the network, a rule follows its shares. Then every
@@ -115,12 +120,13 @@ def calibrate(
 
     while True:
         fired = decide(clauses, range(len(clauses) + 1))
-        shares = _class_shares(fired, len(clauses) + 1, outputs, target)
-        *winners, default = shares.argmax(axis=1).tolist()
+        shares = _class_shares(fired, len(clauses) + 1, outputs / by_class, target)
+        decisions = (shares * by_class).argmax(axis=1)
+        *winners, default = decisions.tolist()
         clauses = [
             Clause(c.term, label) for c, label in zip(clauses, winners, strict=True)
         ]
-        decided = shares.argmax(axis=1)[fired]
+        decided = decisions[fired]
         for shorter in shortenings(clauses):
             if (
                 decide(shorter, [*(c.label for c in shorter), default]) == decided
@@ -128,9 +134,8 @@ def calibrate(
                 clauses = shorter
                 break
         else:
-            return [
-                positive_form(pool.formula(clause.term)) for clause in clauses
-            ], shares
+            premises = [positive_form(pool.formula(c.term)) for c in clauses]
+            return premises, RuleHead(shares, decisions)
 
 
 def _as_term(conditions: Sequence[Words], pool: Pool) -> Term:
@@ -151,8 +156,9 @@ def _class_shares(
     fired: NDArray[np.intp], n_rules: int, outputs: NDArray[np.float64], target: Target
 ) -> NDArray[np.float64]:
     counts, expected = np.zeros((2, n_rules, target.n_classes))
-    np.add.at(counts, (fired, target.y), target.weights)
-    np.add.at(expected, fired, target.weights[:, None] * outputs)
+    weights = target.likelihood_weights()
+    np.add.at(counts, (fired, target.y), weights)
+    np.add.at(expected, fired, weights[:, None] * outputs)
     expected += 1e-9
     expected /= expected.sum(axis=1, keepdims=True)
     smoothed = counts + _SMOOTHING * expected + 1 / target.n_classes

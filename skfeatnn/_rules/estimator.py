@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,13 +13,10 @@ from skfeatnn._base import checks
 from skfeatnn._base.classifier import Classifier
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import with_callbacks
-from skfeatnn._base.table_model import TableModel
-from skfeatnn._constructor.construction import Recipe
-from skfeatnn._constructor.primitives import MAX_LEVELS
-from skfeatnn._data.schema import fit_schema
-from skfeatnn._featnn.training import SEARCH_ROWS
+from skfeatnn._constructor.table_settings import ConstrainedModel
+from skfeatnn._data.values import Values
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._model.rules import first_to_fire
+from skfeatnn._model.rules import RuleHead, first_to_fire
 from skfeatnn._network.estimator import BackpropClassifier
 from skfeatnn._rules import report
 from skfeatnn._rules.report import Rule, RuleList
@@ -27,7 +25,7 @@ from skfeatnn._storage.registry import public_estimator
 
 
 @public_estimator
-class NeuroRuleClassifier(Classifier, TableModel):
+class NeuroRuleClassifier(Classifier, ConstrainedModel):
     """A short ordered list of rules, extracted from a pruned network.
 
     It constructs features, trains and prunes a small network, and searches for the
@@ -42,6 +40,17 @@ class NeuroRuleClassifier(Classifier, TableModel):
         The cost of getting each class wrong, such as ``{"bad": 5, "good": 1}``.
     categorical_features : list of columns, bool mask or "all", optional
         Columns whose values are labels, although they look like numbers.
+    special_codes : dict of column to list, optional
+        Values such as -999 that are no quantities. Each gets an effect of its own.
+    cuts : dict of column to list, optional
+        Rising cuts to use for a column, in place of learned ones.
+    exclude : list of columns, optional
+        Columns that have no effect on any output.
+    never_combine : list, optional
+        Each entry is a column that may join no other in a feature, or a tuple of
+        columns of which no two may be in one feature.
+    initial_features : list of lists of (column, test, value), optional
+        Conjunctions to start from, as in :class:`FringeFeatureConstructor`.
     random_state : int, RandomState or Generator, optional
         Seeds the network and the rows that it holds out.
 
@@ -88,16 +97,28 @@ class NeuroRuleClassifier(Classifier, TableModel):
         max_rules: int = 12,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
+        special_codes: Mapping[Any, Sequence[Any]] | None = None,
+        cuts: Mapping[Any, Sequence[Any]] | None = None,
+        exclude: Sequence[Any] | None = None,
+        never_combine: Sequence[Any] | None = None,
+        initial_features: Sequence[Sequence[tuple[Any, str, Any]]] | None = None,
         random_state: Any = None,
     ) -> None:
         self.max_rules = max_rules
         self.class_weight = class_weight
         self.categorical_features = categorical_features
+        self.special_codes = special_codes
+        self.cuts = cuts
+        self.exclude = exclude
+        self.never_combine = never_combine
+        self.initial_features = initial_features
         self.random_state = random_state
 
     @with_callbacks
     @all_or_nothing
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None
+    ) -> Self:
         """Train and prune the network, and extract its rules.
 
         Parameters
@@ -107,7 +128,9 @@ class NeuroRuleClassifier(Classifier, TableModel):
         y : array-like of shape (n_samples,)
             Class labels.
         sample_weight : array-like of shape (n_samples,), optional
-            How many times each row counts.
+            What each row weighs. See :doc:`input` for how much evidence it is.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same value, such as one customer's, are held out together.
 
         Returns
         -------
@@ -116,23 +139,11 @@ class NeuroRuleClassifier(Classifier, TableModel):
         """
         checks.check_integer(self, "max_rules", 1, 200)
         rng = checks.make_generator(self.random_state)
-        table, target = self._open_labelled(X, y, sample_weight)
-        schema, values = fit_schema(
-            table,
-            target.weights,
-            categorical_features=self.categorical_features,
-            max_levels=MAX_LEVELS,
-        )
-        with self._progress("stage", 2, X, y, sample_weight) as progress:
+        _, data, constraints = self._read_training(X, y, sample_weight, groups)
+        _, values, target = data
+        with self._progress("stage", None, X, y, sample_weight) as progress:
             self._predictor_, self._teacher_, member = fit_rules(
-                schema,
-                values,
-                target,
-                self.class_weight,
-                Recipe(max_rows=SEARCH_ROWS),
-                self.max_rules,
-                rng,
-                progress,
+                data, constraints, self.class_weight, self.max_rules, rng, progress
             )
             self.classes_ = target.classes
             self.network_, self.network_input_names_ = (
@@ -143,12 +154,34 @@ class NeuroRuleClassifier(Classifier, TableModel):
                 self._predictor_, values, target
             )
             self.rules_ = RuleList(rules)
-            ours, theirs = (
-                predictor.predictions(values).argmax(axis=1)
-                for predictor in (self._predictor_, self._teacher_)
-            )
+            ours = self._decide(values)
+            theirs = self._teacher_.predictions(values).argmax(axis=1)
             self.fidelity_ = float(np.average(ours == theirs, weights=target.weights))
         return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return the label of the rule that decides each row.
+
+        Under `class_weight` that is the cheapest class, which need not be the
+        likeliest.
+
+        Parameters
+        ----------
+        X : data frame, array-like, sparse matrix, dict or list of dicts
+            Rows with the columns seen in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels.
+        """
+        decisions = self._decide(self._read(X))
+        return self.classes_[decisions]
+
+    def _decide(self, values: Values) -> NDArray[np.intp]:
+        predictor = self._predictor_
+        assert isinstance(predictor.head, RuleHead)
+        return predictor.head.decisions[predictor.sums.of_rows(values, first_to_fire)]
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Return the rule that decides each row.
@@ -164,7 +197,7 @@ class NeuroRuleClassifier(Classifier, TableModel):
             An index into `rules_`, or ``len(rules_)`` for the default.
         """
         values = self._read(X)
-        return self._predictor_.map_sums(values, first_to_fire)
+        return self._predictor_.sums.of_rows(values, first_to_fire)
 
     def network_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the pruned network's own probabilities, to check the rules against.

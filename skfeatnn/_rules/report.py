@@ -14,7 +14,7 @@ from skfeatnn._data.target import Target
 from skfeatnn._data.values import Values
 from skfeatnn._model.conditions import Condition, Formula
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._model.rules import first_to_fire
+from skfeatnn._model.rules import RuleHead, first_to_fire
 from skfeatnn._storage.registry import stored
 
 
@@ -36,7 +36,7 @@ class Rule:
     precision : float
         The share of that weight that it gets right.
     probabilities : tuple of float
-        Its smoothed class shares, with `class_weight` applied.
+        Its smoothed class shares. `class_weight` moves only `label`.
 
     Examples
     --------
@@ -81,21 +81,26 @@ class RuleList(list[Rule]):
 
 def describe(predictor: Predictor, values: Values, target: Target) -> list[Rule]:
     """Return the rules with their support and precision. The default comes last."""
-    shares = predictor.head.shares  # type: ignore[union-attr]
+    assert isinstance(predictor.head, RuleHead)
+    shares, decisions = predictor.head.shares, predictor.head.decisions
     counts = np.zeros(shares.shape)
     np.add.at(
-        counts, (predictor.map_sums(values, first_to_fire), target.y), target.weights
+        counts,
+        (predictor.sums.of_rows(values, first_to_fire), target.y),
+        target.weights,
     )
     premises: list[Any] = [*predictor.feature_map.features, None]
     return [
         Rule(
             premise,
-            target.classes.tolist()[share.argmax()],
+            target.classes.tolist()[decision],
             float(count.sum() / counts.sum()),
-            float(count[share.argmax()] / (count.sum() or 1)),
+            float(count[decision] / (count.sum() or 1)),
             tuple(share.tolist()),
         )
-        for premise, share, count in zip(premises, shares, counts, strict=True)
+        for premise, share, count, decision in zip(
+            premises, shares, counts, decisions, strict=True
+        )
     ]
 
 

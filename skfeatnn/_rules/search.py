@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skfeatnn._base.progress import Progress
 from skfeatnn._search.beam import beam_search
 from skfeatnn._search.literals import (
     Term,
@@ -54,16 +55,23 @@ class RuleSearch:
             for label in range(packed.n_classes)
         ]
 
-    def run(self) -> tuple[list[Clause], int]:
+    def run(self, progress: Progress) -> tuple[list[Clause], int]:
         """Return the best list and its default label, over a few starts."""
         commonest_first = np.argsort(
             -self.packed.class_totals(self.rows), kind="stable"
         )
-        found = []
+        found: list[tuple[list[Clause], int]] = []
         for default in commonest_first[:_MAX_DEFAULTS].tolist():
+            if progress.is_stopped:
+                return max(
+                    found or [(self._seeded(default), default)],
+                    key=lambda c: self.value(*c),
+                )
+            progress.begin()
             starts = self._seeded(default), self._covering(default)
             for start in dict.fromkeys([*map(tuple, starts), ()]):
                 found.append((self._fill(list(start), default), default))
+            progress.end()
         found.sort(key=lambda candidate: -self.value(*candidate))
         polished = [
             (self._sweep(clauses, default), default) for clauses, default in found[:2]

@@ -2,29 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from skfeatnn._base.progress import Progress
-from skfeatnn._constructor.construction import Recipe
-from skfeatnn._data.folds import held_out_rows
-from skfeatnn._data.schema import Schema
-from skfeatnn._data.target import Target
-from skfeatnn._data.values import Values
+from skfeatnn._constructor.table_settings import Constraints
+from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.members import Member, predictor_of
-from skfeatnn._featnn.training import deal_folds, fit_member, prepare
+from skfeatnn._featnn.problem import prepare
+from skfeatnn._featnn.training import choose_members, deal_folds, fit_candidates
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._model.rules import RuleHead
 from skfeatnn._network.estimator import BackpropClassifier
 from skfeatnn._rules.distillation import calibrate, distil
 from skfeatnn._rules.probes import probe_rows
 
-# Pruning retrains many times, and a few rules gain nothing from more rows than this.
-_MAX_NETWORK_ROWS = 200_000
 _HIDDEN_UNITS, _N_FOLDS = 16, 6
 
 
@@ -35,39 +29,31 @@ class Distilled(NamedTuple):
 
 
 def fit_rules(
-    schema: Schema,
-    values: Values,
-    target: Target,
+    data: TrainingSet,
+    constraints: Constraints,
     class_weight: Any,
-    recipe: Recipe,
     max_rules: int,
     rng: np.random.Generator,
     progress: Progress,
 ) -> Distilled:
+    schema, values, target = data
     network = BackpropClassifier(hidden_layer_sizes=_HIDDEN_UNITS, prune=True)
-    problem = prepare(schema, values, target, class_weight, True, recipe, network)
-    if target.n_rows > _MAX_NETWORK_ROWS:
-        spare = 1 - _MAX_NETWORK_ROWS / target.n_rows
-        rows = np.flatnonzero(~held_out_rows(target.y, spare, rng))
-        problem = replace(
-            problem, values=problem.values.take(rows), target=target.take(rows)
-        )
+    problem = prepare(data, constraints, network, class_weight=class_weight)
     progress.begin()
-    member, found = fit_member(
-        problem, deal_folds(problem.target, _N_FOLDS, rng) == 0, rng
-    )
+    is_held_out = deal_folds(target, _N_FOLDS, rng) == 0
+    candidates = fit_candidates(problem, is_held_out, None, rng)
+    (member,), found = choose_members([candidates]), candidates.construction
     teacher = predictor_of([member], schema, target.loss)
     progress.end()
 
-    progress.begin()
     assert found is not None
     inputs = list(compress(member.feature_map.features, member.network.inputs_used_))
     used = frozenset().union(*(feature.columns for feature in inputs))
     offered = [f for f in (*found.offered, *found.selected) if f.columns <= used]
     features = [f.formula for f in member.constructed if f.formula in inputs]
-    probes, probe_weights = probe_rows(
-        values.select(teacher.feature_map.positions), target.weights, rng
-    )
+    features += constraints.initial_features
+    offered += constraints.initial_features
+    probes, probe_weights = probe_rows(values, target.weights, rng)
     pool, clauses = distil(
         [condition for formula in offered for condition in formula.conditions],
         features,
@@ -76,13 +62,10 @@ def fit_rules(
         probe_weights,
         target.n_rows,
         max_rules,
+        constraints.barriers,
+        progress,
     )
-    weighted = target.with_class_weight(class_weight)
-    premises, shares = calibrate(
-        pool, clauses, values, teacher.predictions(values), weighted
-    )
-    progress.end()
-    rules = Predictor(
-        schema, FeatureMap(tuple(premises)), RuleHead(shares), target.loss
-    )
+    outputs = teacher.predictions(values)
+    premises, head = calibrate(pool, clauses, values, outputs, target, problem.by_class)
+    rules = Predictor(schema, FeatureMap(tuple(premises)), head, target.loss)
     return Distilled(rules, teacher, member)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._data.cuts import Binning, bin_indices, choose_cuts
 from skfeatnn._data.histogram import histogram_of
-from skfeatnn._data.information import entropy_of
+from skfeatnn._data.information import contingency_of, entropy_of
 from skfeatnn._data.target import Target
 from skfeatnn._data.values import Values
 from skfeatnn._selector.chance import excess_gain
@@ -47,19 +47,17 @@ def choose_conditionally(
     the column adds given its best partner and any one other chosen column. Each
     margin is as it was when the column was chosen or last considered.
     """
-    bins = [_coarse_bins(values, score, target.weights) for score in scores]
+    bins = [_coarse_bins(values, score, target.evidence) for score in scores]
     sizes = [int(column.max()) + 1 for column in bins]
-    split = [entropy_of(np.bincount(column, target.weights)) for column in bins]
+    split = [entropy_of(np.bincount(column, target.evidence)) for column in bins]
 
     @cache
     def adds(candidate: int, given: tuple[int, ...], significance: float) -> float:
         cells = np.zeros(values.n_rows, dtype=np.intp)
         for position in (*given, candidate):
             cells = cells * sizes[position] + bins[position]
-        shape = (-1, sizes[candidate], target.n_classes)
-        n_cells = np.prod([sizes[p] for p in given], dtype=int) * shape[1] * shape[2]
-        counts = np.bincount(cells * shape[2] + target.y, target.weights, n_cells)
-        gain = excess_gain(counts.reshape(shape), significance)
+        table = contingency_of(cells, target.y, target.evidence)
+        gain = excess_gain(table, sizes[candidate], significance)
         information = scores[candidate].information._replace(
             gain=gain, split_entropy=split[candidate]
         )

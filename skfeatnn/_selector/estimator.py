@@ -16,8 +16,9 @@ from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.table_estimator import TableEstimator
 from skfeatnn._data import settings
 from skfeatnn._data.cuts import MAX_BINS, STRATEGIES, Binning
-from skfeatnn._data.schema import Schema, fit_schema
+from skfeatnn._data.schema import Schema
 from skfeatnn._data.table import Table
+from skfeatnn._data.training_set import read_training_set
 from skfeatnn._selector import conditional
 from skfeatnn._selector.choice import choose, textbook
 from skfeatnn._selector.scoring import score_columns
@@ -127,7 +128,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         y : array-like of shape (n_samples,)
             Class labels.
         sample_weight : array-like of shape (n_samples,), optional
-            How many times each row counts. Larger weights are stronger evidence.
+            What each row weighs. Only counts add evidence: see :doc:`input`.
 
         Returns
         -------
@@ -141,22 +142,21 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         forced = sorted(
             settings.listed_positions(table, self.always_keep, "always_keep")
         )
-        schema, values = fit_schema(
-            table, target.weights, categorical_features=self.categorical_features
+        data = read_training_set(
+            table, target, categorical_features=self.categorical_features
         )
-        cuts = settings.read_cuts(table, schema.columns, self.cuts)
-        binning = Binning(self.strategy, self.n_bins)
-        scores = score_columns(schema, values, target, binning, cuts)
+        cuts = settings.read_cuts(table, data.schema.columns, self.cuts)
+        scores = score_columns(data, Binning(self.strategy, self.n_bins), cuts)
         k: Any = len(scores) if self.k == "all" else self.k
         k = k and min(int(k), len(scores))
         if self.conditional:
             choice = conditional.choose_conditionally(
-                values, target, scores, self.criterion, forced, k
+                data.values, data.target, scores, self.criterion, forced, k
             )
         else:
             choice = choose(scores, self.criterion, self.threshold, k, forced)
 
-        self._schema_ = schema.without_levels()
+        self._schema_ = data.schema.without_levels()
         self._support_ = np.isin(np.arange(table.n_columns), choice.kept)
         self.scores_ = choice.margins.clip(0)
         lowest_kept = float(self.scores_[self._support_].min())

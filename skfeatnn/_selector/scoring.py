@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 from skfeatnn._data.columns import Column
 from skfeatnn._data.cuts import Binning, bin_indices, choose_cuts
 from skfeatnn._data.histogram import histogram_of
-from skfeatnn._data.information import Information, count_table, information_of
-from skfeatnn._data.schema import Schema
+from skfeatnn._data.information import Information, contingency_of, information_of
 from skfeatnn._data.settings import Cuts
-from skfeatnn._data.target import Target
-from skfeatnn._data.values import Compact, Values
+from skfeatnn._data.training_set import TrainingSet
+from skfeatnn._data.values import Compact
 from skfeatnn._selector.chance import excess_gain, excess_trend
 
 # The share of pure noise columns that pass for informative.
@@ -42,21 +41,28 @@ class Score:
         return max((view.score(criterion) for view in views), default=-math.inf)
 
 
-def score_columns(
-    schema: Schema, values: Values, target: Target, binning: Binning, cuts: Cuts
-) -> list[Score]:
+def score_columns(data: TrainingSet, binning: Binning, cuts: Cuts) -> list[Score]:
+    """Cut and test the columns on the evidence. Textbook scores follow the weights."""
+    schema, values, target = data
+    is_same = np.array_equal(target.weights, target.evidence)
+    weighted = None if is_same else values.each_compact(target.weights, target.y)
     return [
         _score(
             schema.columns[position],
             compact,
-            target.n_classes,
+            None if weighted is None else next(weighted)[1].weights,
             binning._replace(cuts=cuts.get(position)),
         )
-        for position, compact in values.each_compact(target.weights, target.y)
+        for position, compact in values.each_compact(target.evidence, target.y)
     ]
 
 
-def _score(column: Column, compact: Compact, n_classes: int, binning: Binning) -> Score:
+def _score(
+    column: Column,
+    compact: Compact,
+    loss_weights: NDArray[np.float64] | None,
+    binning: Binning,
+) -> Score:
     values, weights, y = compact
     cuts, trend = binning.cuts, None
     if cuts is None and column.is_quantity:
@@ -66,16 +72,20 @@ def _score(column: Column, compact: Compact, n_classes: int, binning: Binning) -
         else:
             cuts = choose_cuts(column, histogram, binning)
             trend = histogram if binning.is_supervised else None
-    counts = count_table(bin_indices(values, cuts), y, weights, n_classes)
-    information = information_of(counts)
+    bins = bin_indices(values, cuts)
+    table = contingency_of(bins, y, weights)
+    textbook = information = information_of(table)
+    if loss_weights is not None:
+        textbook = information_of(contingency_of(bins, y, loss_weights))
 
     significance, views = SIGNIFICANCE, []
     if trend is not None and cuts is not None:
         gain = excess_trend(trend, _TREND_SHARE * SIGNIFICANCE)
-        known_share = (trend.weights.sum() or 1) / counts.sum()
+        known_share = (trend.weights.sum() or 1) / table.weight.sum()
         views.append(Information(gain * known_share, 1.0, information.class_entropy))
         # MDL tried every cut, so its bins get a Bonferroni correction for that.
         n_tries = len(trend.values) - 1 if len(cuts) else 1
         significance *= (1 - _TREND_SHARE) / n_tries
-    views.append(information._replace(gain=excess_gain(counts[None], significance)))
-    return Score(column, cuts, information, tuple(views))
+    gain = excess_gain(table, int(table.bin[-1]) + 1, significance)
+    views.append(information._replace(gain=gain))
+    return Score(column, cuts, textbook, tuple(views))

@@ -36,7 +36,14 @@ _PARTS = {
 }
 # A member's inputs were rounded to bytes, and its network read them from 0 to this.
 _ON = 255
-_NEW_COLUMN_FIELDS = {"special": ()}
+# Each with the value that keeps an old model's behaviour.
+_TABLE_SETTINGS = dict.fromkeys(
+    ["special_codes", "cuts", "exclude", "never_combine", "initial_features"]
+)
+_NEW_PARAMETERS: dict[str, dict[str, Any]] = {
+    "FeatNNClassifier": _TABLE_SETTINGS,
+    "NeuroRuleClassifier": _TABLE_SETTINGS,
+}
 
 # Pickle loads a member's estimators before the ensemble, which needs them as they were.
 _OLD_RECORDS: WeakKeyDictionary[Any, Record] = WeakKeyDictionary()
@@ -77,7 +84,7 @@ def read_state(estimator: Any, name: str, state: dict[str, Any]) -> Record:
 
 def upgrade(old: Record) -> Record:
     """Return an estimator's record in version 1."""
-    fields = dict(old.fields)
+    fields = _NEW_PARAMETERS.get(old.name, {}) | old.fields
     if "n_features_in_" in fields:
         _UPGRADE_FITTED[old.name](fields)
     return Record(old.name, fields)
@@ -113,12 +120,25 @@ class _Converter:
                     for code in old.operand
                 )
         elif name == "Column":
-            fields |= _NEW_COLUMN_FIELDS
+            fields = _column_fields(fields)
         elif name == "Ramp":
             gap = -math.inf if old.column.has_gaps else old.column.median
             special = tuple((code, -math.inf) for code in fields.pop("excluded"))
             fields |= {"gap": gap, "special": special, "n_steps": 0}
         return fields
+
+
+def _column_fields(old: dict[str, Any]) -> dict[str, Any]:
+    # Levels were matched exactly, and how many rows had rare ones was not kept.
+    rare_share = 1.0 if old["pooled"] else 0.0
+    new = {
+        "special": (),
+        "rare_states": (),
+        "spellings": (),
+        "rare_share": rare_share,
+        "is_exact": True,
+    }
+    return old | new
 
 
 def _upgrade_part(fields: dict[str, Any]) -> None:
@@ -166,7 +186,9 @@ def _upgrade_rules(fields: dict[str, Any]) -> None:
         teacher.fields
         | {
             "feature_map": _feature_map(convert(rule.premise) for rule in rules),
-            "head": Record("RuleHead", {"shares": shares}),
+            "head": Record(
+                "RuleHead", {"shares": shares, "decisions": shares.argmax(1)}
+            ),
         },
     )
 
@@ -192,10 +214,18 @@ def _ensemble(
         features += own
         members.append(_member(old, schema, own))
     networks = tuple(m.fields["network"].fields["_network_"] for m in members)
+    n_scores = len(networks[0].fields["intercepts"][-1])
+    head = {
+        "networks": networks,
+        "inputs": tuple(inputs),
+        "linear": np.zeros((len(features), n_scores)),
+        "intercept": np.zeros(n_scores),
+        "averages_scores": False,
+    }
     predictor = {
         "schema": schema,
         "feature_map": _feature_map(features),
-        "head": Record("NetworkHead", {"networks": networks, "inputs": tuple(inputs)}),
+        "head": Record("NetworkHead", head),
         "loss": Record("LogLoss", {"n_classes": len(fields["classes_"])}),
     }
     return members, convert, Record("Predictor", predictor)
@@ -234,7 +264,7 @@ def _shared_columns(
         fields |= {
             f: getattr(whole, f) for f in ("name", "position", "content", "zone")
         }
-        columns.append(Record("Column", fields | _NEW_COLUMN_FIELDS))
+        columns.append(Record("Column", _column_fields(fields)))
     return columns
 
 
@@ -252,6 +282,7 @@ def _member(old: Any, schema: Record, inputs: list[Record]) -> Record:
             "constructed": constructed,
             "schema": schema,
             "feature_map": _feature_map(inputs),
+            "additive": None,
         },
     )
 

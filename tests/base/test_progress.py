@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.callback import FitCallback, ProgressBar
+from sklearn.callback import FitCallback, ProgressBar, ScoringMonitor
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
@@ -10,6 +10,7 @@ from skfeatnn import (
     FringeFeatureConstructor,
     NeuroRuleClassifier,
 )
+from skfeatnn._network.learner import Learner
 from skfeatnn.datasets import make_dnf
 
 X, y = make_dnf(400, n_features=10, n_terms=2, random_state=0)
@@ -77,3 +78,53 @@ def test_a_callback_sees_each_epochs_network_and_can_stop_it():
         == 7
     )
     assert scores[0] < scores[6] == scores[7]
+
+
+@pytest.mark.parametrize("solver", ["adam", "lbfgs"])
+@pytest.mark.parametrize("last_step", [3, 150])
+def test_a_callback_stops_pruning(solver, last_step):
+    network = BackpropClassifier(prune=True, solver=solver, random_state=0)
+    network.set_callbacks(Listener(lambda steps, _: steps == last_step)).fit(X, y)
+    assert network.n_iter_ == last_step
+
+
+@pytest.mark.parametrize("last_step", [1, 2])
+def test_a_callback_stops_every_estimator_and_leaves_it_usable(estimator, last_step):
+    listener = Listener(lambda steps, _: steps == last_step)
+    estimator.set_callbacks(listener).fit(X, y)
+    assert listener.steps == last_step
+    assert (
+        len(getattr(estimator, "predict", getattr(estimator, "transform", None))(X))
+        == 400
+    )
+
+
+def test_a_step_begins_before_its_work(monkeypatch):
+    events, run = [], Learner.run
+
+    class Recorder(Listener):
+        def on_fit_task_begin(self, estimator, context):
+            events.append("begin")
+
+    monkeypatch.setattr(Learner, "run", lambda *a: events.append("work") or run(*a))
+    recorder = Recorder(lambda steps, _: events.append("end") or steps == 2)
+    BackpropClassifier(early_stopping=False).set_callbacks(recorder).fit(X, y)
+    assert events == ["begin", *["begin", "work", "end"] * 2, "end"]
+
+
+@pytest.mark.parametrize(
+    "kind", [BackpropClassifier, FeatNNClassifier, NeuroRuleClassifier]
+)
+def test_a_scoring_monitor_gets_the_weights(kind):
+    seen = []
+
+    def scorer(model, X, y, sample_weight=None):
+        seen.append(sample_weight)
+        return {"score": 0.0}
+
+    weights = np.arange(400) % 3
+    kind(random_state=0).set_callbacks(ScoringMonitor(scoring=scorer)).fit(
+        X, y, weights
+    )
+    assert seen
+    assert all(given is weights for given in seen)

@@ -1,5 +1,5 @@
 import re
-from functools import partial
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
-from skfeatnn import BackpropClassifier, FringeFeatureConstructor
+from skfeatnn import BackpropClassifier, FringeFeatureConstructor, ThermometerEncoder
 from skfeatnn._constructor.construction import Recipe
 from skfeatnn.datasets import load_dnf_concept, make_dnf, make_multiplexer, make_parity
 from skfeatnn.metrics import concept_dispersion
@@ -279,10 +280,68 @@ def test_bad_starting_features(loans, settings):
 
 
 def test_a_large_table_is_searched_on_a_sample_and_measured_whole(monkeypatch):
-    monkeypatch.setattr(
-        "skfeatnn._constructor.estimator.Recipe", partial(Recipe, max_rows=500)
-    )
-    X = np.random.default_rng(0).integers(2, size=(5000, 6))
+    monkeypatch.setattr("skfeatnn._constructor.estimator.Recipe", SmallRecipe)
+    X = np.random.default_rng(0).integers(2, size=(5000, 30))
     y = X[:, :3].all(axis=1)
     (feature,) = FringeFeatureConstructor(random_state=0).fit(X, y).features_
     assert (str(feature), feature.support) == ("x0 and x1 and x2", y.mean())
+
+
+@dataclass(frozen=True)
+class SmallRecipe(Recipe):
+    max_rows: int = 500
+
+
+def test_the_beam_finds_terms_that_a_greedy_tree_misses(monkeypatch):
+    def n_wrong_terms():
+        cases = (
+            make_dnf(
+                1500,
+                n_features=80,
+                n_terms=5,
+                n_literals=6,
+                flip_y=0.1,
+                return_terms=True,
+                random_state=seed,
+            )
+            for seed in range(8)
+        )
+        return sum(len(names(X, y) ^ spell(terms, -1)) for X, y, terms in cases)
+
+    with_beam = n_wrong_terms()
+    monkeypatch.setattr("skfeatnn._constructor.proposals.from_beam", lambda *_: set())
+    assert with_beam < 0.7 * n_wrong_terms()
+
+
+@pytest.mark.parametrize("prune", [True, False])
+def test_max_literals_counts_a_starting_features_conditions(prune):
+    X = np.random.default_rng(0).integers(2, size=(3000, 8))
+    known = [[(column, "==", 1) for column in range(3)]]
+    fitted = FringeFeatureConstructor(
+        initial_features=known, max_literals=3, prune=prune
+    )
+    features = fitted.fit(X, X[:, :5].all(axis=1)).features_
+    assert max(len(feature.conditions) for feature in features) == 3
+    with pytest.raises(ValueError, match="3 conditions, but max_literals=2"):
+        fitted.set_params(max_literals=2).fit(X, X[:, 0])
+
+
+@pytest.mark.parametrize("prune", [True, False])
+def test_max_features_holds_across_classes(prune):
+    X = np.random.default_rng(0).integers(2, size=(3000, 8))
+    y = np.select([X[:, i] & X[:, i + 1] > 0 for i in (0, 2, 4, 6)], [1, 2, 3, 4])
+    features = FringeFeatureConstructor(max_features=1, prune=prune).fit(X, y).features_
+    assert sum(len(feature.conditions) > 1 for feature in features) == 1
+
+
+@pytest.mark.parametrize("setting", ["exclude", "never_combine"])
+@pytest.mark.parametrize(
+    "encoder", [ThermometerEncoder(), OneHotEncoder(sparse_output=False)]
+)
+def test_a_barred_column_cannot_return_as_its_bits(german, setting, encoder):
+    constructor = FringeFeatureConstructor(**{setting: ["checking_status"]})
+    pipeline = make_pipeline(encoder, constructor).set_output(transform="pandas")
+    with pytest.raises(
+        ValueError, match=rf"`{setting}` names 'checking_status'.*named after"
+    ):
+        pipeline.fit(*german)

@@ -70,9 +70,11 @@ def test_new_ordered_level_has_no_place(frame):
 
 
 def test_identifiers_are_pooled_and_balanced_levels_are_capped(frame):
-    X = frame({"x": [f"id{i}" for i in range(100_000)]})
+    X = frame({"id": [f"id{i}" for i in range(100_000)]})
     assert ThermometerEncoder().fit_transform(X).shape == (100_000, 1)
-    assert len(names(frame({"x": [f"town {i % 500}" for i in range(5000)]}))) == 128
+    towns = frame({"x": [f"town {i % 500}" for i in range(5000)]})
+    assert len(names(towns)) == 500
+    assert len(names(towns, max_categories=128)) == 128
 
 
 @pytest.mark.parametrize(
@@ -100,16 +102,10 @@ def test_few_numerals_are_levels(frame):
     assert names(frame({"doors": ["2", "4", "5more"]}))[2] == "doors == '5more'"
 
 
-def test_number_and_its_text_in_one_column_is_refused():
-    with pytest.raises(ValueError, match="'x' holds 1 both as text"):
-        names(pd.DataFrame({"x": [1, "1", "a"]}))
-
-
 @pytest.mark.parametrize(
     ("fitted", "given"),
     [
         ([1, 2], ["1", "2"]),
-        (["1", "2"], [1, 2]),
         (pd.to_datetime([1, 2], unit="D"), [1, 2]),
         (pd.to_datetime([1, 2], unit="D"), pd.to_datetime([1, 2], unit="D", utc=True)),
     ],
@@ -118,6 +114,12 @@ def test_changed_type_names_the_column(table_estimator, output, frame, fitted, g
     table_estimator.fit(frame({"fine": [1, 2], "odd": fitted}), [0, 1])
     with pytest.raises(ValueError, match="Column 'odd'"):
         output(table_estimator, frame({"fine": [1, 2], "odd": given}))
+
+
+def test_numbers_that_are_none_of_the_fitted_text_name_the_column(table_model):
+    table_model.fit(pd.DataFrame({"odd": ["a", "b"]}), [0, 1])
+    with pytest.raises(ValueError, match="Column 'odd' held text"):
+        table_model.predict(pd.DataFrame({"odd": [0, 1]}))
 
 
 def test_one_and_one_point_zero_are_one_level(frame):

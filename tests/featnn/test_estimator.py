@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_score
 
 from skfeatnn import FeatNNClassifier, ThermometerEncoder
@@ -66,8 +67,11 @@ def test_a_raw_table_and_its_reports(frame, loans):
 def test_members_read_their_own_inputs(german):
     X, y = german
     model = FeatNNClassifier(n_members=2, random_state=0).fit(X, y)
-    by_hand = [m.network.predict_proba(m.transform(X)) for m in model.members_]
-    assert_allclose(model.predict_proba(X), np.mean(by_hand, axis=0), atol=1e-6)
+    by_hand = [
+        m.network.decision_function(m.transform(X)) + m.offset(X)
+        for m in model.members_
+    ]
+    assert_allclose(model.decision_function(X), np.mean(by_hand, axis=0), atol=1e-6)
     member, encoder = model.members_[0], ThermometerEncoder(interpolate=True).fit(X)
     n_bits = len(encoder.bits_)
     assert member.input_names[:n_bits] == encoder.get_feature_names_out().tolist()
@@ -83,12 +87,13 @@ def test_a_feature_that_members_share_is_evaluated_once(german):
     assert len(model._predictor_.feature_map) == len(names)
 
 
-def test_a_wide_table_is_screened():
+def test_a_very_wide_table_is_screened(monkeypatch):
+    monkeypatch.setattr("skfeatnn._featnn.problem.MAX_COLUMNS", 30)
     rng = np.random.default_rng(0)
     X = sparse.csr_array(rng.random((900, 400)) < 0.2, dtype=float)
     y = X[:, [7, 350]].sum(axis=1) > 0
     model = FeatNNClassifier(n_members=1, random_state=0).fit(X[:600], y[:600])
-    assert len(model.members_[0].input_names) < 40
+    assert len(model._predictor_.feature_map.positions) <= 30
     assert set(np.argsort(model.feature_importances_)[-2:]) == {7, 350}
     assert model.score(X[600:], y[600:]) == 1
 
@@ -117,3 +122,30 @@ def test_a_fitted_model_holds_no_training_rows(loans):
     stored = pickle.dumps(FeatNNClassifier(n_members=1, random_state=0).fit(X, y))
     assert b"L00" not in stored
     assert len(stored) < 60_000
+
+
+def test_features_alone_give_better_probabilities_on_a_crisp_concept(monkeypatch):
+    X, y = make_dnf(4200, flip_y=0.1, random_state=0)
+
+    def loss():
+        model = FeatNNClassifier(n_members=2, random_state=0).fit(X[:2200], y[:2200])
+        return log_loss(y[2200:], model.predict_proba(X[2200:]))
+
+    lean = loss()
+    monkeypatch.setattr("skfeatnn._featnn.training._is_clearly_better", lambda _: False)
+    assert lean < loss() - 0.02
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_member_drops_the_code_on_noisy_credit_data(german, seed):
+    X, y = (part.sample(400, random_state=seed) for part in german)
+    members = FeatNNClassifier(random_state=seed).fit(X, y).members_
+    assert min(len(member.input_names) for member in members) > 50
+
+
+def test_support_is_measured_on_all_the_rows(monkeypatch):
+    monkeypatch.setattr("skfeatnn._featnn.problem._SEARCH_ROWS", 600)
+    X = np.random.default_rng(0).integers(2, size=(5000, 30))
+    y = X[:, :4].all(axis=1)
+    model = FeatNNClassifier(n_members=1, random_state=0).fit(X, y)
+    assert model.constructed_features_.support.tolist() == pytest.approx([y.mean()])

@@ -28,19 +28,7 @@ CLASSIFIERS = [
 ]
 
 
-def expected_failures(estimator):
-    if not hasattr(estimator, "predict") or getattr(estimator, "solver", "") == "lbfgs":
-        return {}
-    reason = "Stochastic training draws other batches from repeated rows."
-    return {
-        f"check_sample_weight_equivalence_on_{form}_data": reason
-        for form in ("dense", "sparse")
-    }
-
-
-@estimator_checks.parametrize_with_checks(
-    TRANSFORMERS + CLASSIFIERS, expected_failed_checks=expected_failures
-)
+@estimator_checks.parametrize_with_checks(TRANSFORMERS + CLASSIFIERS)
 def test_common_checks(estimator, check):
     check(estimator)
 

@@ -3,9 +3,10 @@ import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GridSearchCV
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from skfeatnn import FeatNNClassifier
+from skfeatnn._jit import single_threaded_blas
 
 
 def results(X, y, n_jobs):
@@ -25,7 +26,7 @@ def results(X, y, n_jobs):
     ]
 
 
-@pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
 def test_two_jobs_equal_one(loans, backend):
     with joblib.parallel_config(backend):
         assert_array_equal(results(*loans, 2), results(*loans, 1))
@@ -45,8 +46,24 @@ def test_a_dask_cluster_equals_a_serial_run(loans):
     assert_array_equal(spread, results(*loans, 1))
 
 
-def test_threads_leave_the_blas_limit_as_they_found_it(loans):
-    before = [pool["num_threads"] for pool in threadpool_info()]
-    with joblib.parallel_config("threading"):
+def test_overlapping_threads_leave_the_blas_limit_as_they_found_it():
+    def limits():
+        return {p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"}
+
+    with threadpool_limits(2, user_api="blas"):
+        assert limits() == {2}
+        # The first to enter is the first to leave, as can happen on two threads.
+        first, second = single_threaded_blas(), single_threaded_blas()
+        first.__enter__()
+        second.__enter__()
+        first.__exit__(None, None, None)
+        assert limits() == {1}
+        second.__exit__(None, None, None)
+        assert limits() == {2}
+
+
+def test_fits_on_threads_leave_the_blas_limit_as_they_found_it(loans):
+    with threadpool_limits(2, user_api="blas"), joblib.parallel_config("threading"):
+        before = [pool["num_threads"] for pool in threadpool_info()]
         FeatNNClassifier(n_jobs=2, random_state=0).fit(*loans)
-    assert [pool["num_threads"] for pool in threadpool_info()] == before
+        assert [pool["num_threads"] for pool in threadpool_info()] == before

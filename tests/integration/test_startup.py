@@ -6,6 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import skfeatnn
 
 FIT = """
@@ -48,8 +50,23 @@ def test_workers_share_a_cold_cache(tmp_path):
     workers = [start(FIT, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(3)]
     assert [printed(worker)[0] for worker in workers] == ["3"] * 3
     hits = "from skfeatnn._search.tree import _grow\n"
-    hits += "print(len(_grow.stats.cache_hits))"
+    hits += "print(len(_grow.compiled.stats.cache_hits))"
     assert printed(start(FIT + hits, NUMBA_CACHE_DIR=str(tmp_path)))[-1] == "1"
+
+
+@pytest.mark.parametrize("damage", ["truncated", "unwritable"])
+def test_a_broken_cache_names_its_folder_and_the_fit_goes_on(tmp_path, damage):
+    printed(start(FIT, NUMBA_CACHE_DIR=str(tmp_path)))
+    for path in tmp_path.rglob("*.nbc"):
+        path.write_bytes(path.read_bytes()[:20])
+        if damage == "unwritable":
+            path.unlink()
+            path.mkdir()
+    shown = "import warnings; warnings.showwarning = lambda text, *_: print(text)\n"
+    words = printed(start(shown + FIT, NUMBA_CACHE_DIR=str(tmp_path)))
+    assert any(word.startswith(str(tmp_path)) for word in words)
+    assert "NUMBA_CACHE_DIR" in words
+    assert words[-2] == "3"
 
 
 def test_no_folder_need_be_writable(tmp_path):

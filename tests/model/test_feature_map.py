@@ -12,8 +12,9 @@ from numpy.testing import assert_allclose
 from skfeatnn._data.columns import Column
 from skfeatnn._data.values import SparseColumn, Values
 from skfeatnn._model.conditions import Condition, Junction
-from skfeatnn._model.feature_map import FeatureMap, WeightedSums
+from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.ramp import Ramp
+from skfeatnn._model.weighted_sums import WeightedSums
 
 COLUMNS = [
     Column("a", 0, "number"),
@@ -88,10 +89,10 @@ def test_the_matrix_matches_its_twin(seed):
 
 
 @given(seeds)
-def test_looked_up_sums_equal_the_matrix_product(seed):
+def test_weighted_sums_equal_the_matrix_product(seed):
     feature_map, values, expected = random_case(seed)
-    weights = np.random.default_rng(seed).normal(size=(len(feature_map), 3))
-    sums = WeightedSums(feature_map, weights)(values)
+    weights = np.random.default_rng(seed).normal(size=(len(feature_map), seed % 50 + 1))
+    sums = WeightedSums(feature_map, weights).of_rows(values)
     assert_allclose(sums, expected @ weights, atol=1e-11)
 
 

@@ -8,8 +8,10 @@ from sklearn.datasets import make_classification
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.neural_network import MLPClassifier
 
 from skfeatnn import BackpropClassifier
+from skfeatnn._network import training
 from skfeatnn.datasets import load_dnf_concept
 
 
@@ -233,7 +235,7 @@ def test_partial_fit_learns_from_chunks_of_any_scale(data, chunk):
     )
 
 
-def test_partial_fit_survives_a_bad_chunk_and_follows_fit(data):
+def test_partial_fit_survives_a_bad_chunk(data):
     X, y, *_ = data
     with pytest.raises(ValueError, match="classes must be passed"):
         network().partial_fit(X, y)
@@ -242,10 +244,79 @@ def test_partial_fit_survives_a_bad_chunk_and_follows_fit(data):
     with pytest.raises(ValueError, match="not among the classes"):
         fitted.partial_fit(X, y + 1)
     assert_array_equal(fitted.predict_proba(X), before)
-    assert (
-        np.abs(fitted.partial_fit(X[:3], y[:3]).predict_proba(X) - before).mean() < 0.02
-    )
     assert not hasattr(network(solver="lbfgs"), "partial_fit")
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 3, 100])
+@pytest.mark.parametrize("form", [np.asarray, lambda X: X > 0], ids=["numbers", "bits"])
+def test_partial_fit_after_fit_takes_one_small_step(data, n_rows, form):
+    X, y = form(data[0]), data[1]
+    fitted = network().fit(X, y)
+    before = fitted.predict_proba(X)
+    after = fitted.partial_fit(X[:n_rows], y[:n_rows]).predict_proba(X)
+    assert 0 < np.abs(after - before).mean() < 0.04
+
+
+@pytest.mark.parametrize("first", ["fit", "partial_fit"])
+@pytest.mark.parametrize("n_rows", [1, 100])
+def test_a_wild_chunk_does_not_change_the_function(data, first, n_rows):
+    X, y, *_ = data
+    fitted = (
+        network().fit(X, y) if first == "fit" else network().partial_fit(X, y, [0, 1])
+    )
+    before, chunk = fitted.predict_proba(X), X[:n_rows].copy()
+    chunk[0] *= 1e4
+    fitted.set_params(learning_rate_init=1e-12).partial_fit(chunk, y[:n_rows])
+    assert_allclose(fitted.predict_proba(X), before, atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_a_warm_start_keeps_the_links_of_a_column_that_is_now_constant(data):
+    X, y, *_ = data
+    fitted = network(warm_start=True).fit(X, y)
+    before = fitted.coefs_[0][0].copy()
+    fitted.set_params(max_iter=1).fit(np.c_[np.ones(1000), X[:, 1:]], y)
+    assert_array_equal(fitted.coefs_[0][0], before)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("solver", ["adam", "lbfgs"])
+def test_alpha_is_set_against_the_weighted_loss_as_in_mlp(data, solver):
+    X, y, *_ = data
+    weights = np.linspace(1, 9, 1000)
+    settings = {"hidden_layer_sizes": (), "alpha": 500, "batch_size": 1000, "tol": 0}
+    settings |= {
+        "solver": solver,
+        "learning_rate_init": 0.01,
+        "max_iter": 1500,
+        "n_iter_no_change": 1500,
+    }
+    ours = network(scale_inputs=False, early_stopping=False, **settings).fit(
+        X, y, weights
+    )
+    theirs = MLPClassifier(random_state=0, **settings).fit(X, y, weights)
+    assert_allclose(ours.coefs_[0], theirs.coefs_[0], atol=5e-3)
+
+
+@pytest.mark.parametrize("solver", ["adam", "lbfgs"])
+def test_missing_the_target_error_is_no_convergence(data, solver):
+    fitted = network(
+        hidden_layer_sizes=(), solver=solver, target_error=0.01, n_iter_no_change=3
+    )
+    with pytest.warns(ConvergenceWarning, match="did not reach target_error"):
+        fitted.fit(*data[:2])
+
+
+def test_an_abnormal_end_of_lbfgs_is_no_convergence(data, monkeypatch):
+    true = training.loss_and_gradient
+
+    def flat(*arguments):
+        # No step can lower this loss, so the line search fails.
+        return 1.0, true(*arguments)[1]
+
+    monkeypatch.setattr(training, "loss_and_gradient", flat)
+    with pytest.warns(ConvergenceWarning, match="ended abnormally"):
+        network(solver="lbfgs").fit(*data[:2])
 
 
 @pytest.mark.parametrize("solver", ["adam", "lbfgs"])

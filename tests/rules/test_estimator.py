@@ -124,6 +124,7 @@ def test_costs_are_honoured(german):
     assert cost(fit(X, y, class_weight={"bad": 5, "good": 1})) < cost(fit(X, y)) - 0.1
 
 
+@pytest.mark.filterwarnings("ignore:Most values in column")
 def test_sql_agrees_on_hostile_text_gaps_and_cuts(loans):
     X, y = loans
     X["home"] = X.home.replace({"own": "o'wn; DROP TABLE loans; --", "rent": 'r"ent\\'})
@@ -152,7 +153,6 @@ def test_sql_agrees_for_any_labels(labels):
 
 
 def test_a_large_table_is_sampled_but_measured_whole(monkeypatch):
-    monkeypatch.setattr("skfeatnn._rules.training._MAX_NETWORK_ROWS", 300)
     monkeypatch.setattr("skfeatnn._rules.probes._MAX_REAL_ROWS", 500)
     X = np.random.default_rng(0).integers(2, size=(9000, 4))
     y = X[:, 0] & X[:, 1]

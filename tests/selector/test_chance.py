@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from skfeatnn._data.histogram import histogram_of
+from skfeatnn._data.information import Contingency
 from skfeatnn._selector.chance import excess_trend, pearson_with_null_moments
 
 
@@ -16,7 +17,9 @@ def test_null_moments_match_every_permutation():
     ]
     statistics = [stats.chi2_contingency(table).statistic for table in tables]
     assert_allclose(
-        pearson_with_null_moments(tables[0][None].astype(float)),
+        pearson_with_null_moments(
+            Contingency(*np.nonzero(tables[0]), tables[0][tables[0] > 0] * 1.0), 4
+        )[:3],
         [statistics[0], np.mean(statistics), np.var(statistics)],
     )
 

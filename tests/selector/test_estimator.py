@@ -201,3 +201,14 @@ def test_wide_sparse_input_is_never_made_dense():
     tracemalloc.stop()
     assert (selected != X[:, [5, 7]]).nnz == 0
     assert peak < 100_000 * 600
+
+
+@pytest.mark.parametrize("declared", [None, "all"])
+def test_memory_follows_the_rows_and_not_the_classes(declared):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(20_000, 2)), rng.integers(900, size=20_000)
+    tracemalloc.start()
+    InfoGainSelector(categorical_features=declared).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000 * 900

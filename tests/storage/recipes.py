@@ -88,7 +88,9 @@ def cases():
     plain = numbers[:500], three, numbers[500:]
     small = {"hidden_layer_sizes": 4, "random_state": 0}
     coding = {"special_codes": {"score": [-999, 999]}, "max_categories": 6, "n_bins": 3}
-    both = make_union(ThermometerEncoder(n_bins=3), FringeFeatureConstructor())
+    both = make_union(
+        ThermometerEncoder(n_bins=3, max_categories=128), FringeFeatureConstructor()
+    )
     return {
         "special codes": (
             ThermometerEncoder(**coding, keep_first=["grade"]),

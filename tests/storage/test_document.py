@@ -27,6 +27,7 @@ from skfeatnn._storage.registry import Record
 
 RECIPES = runpy.run_path(str(Path(__file__).parent / "recipes.py"))
 CASES, outputs = RECIPES["cases"](), RECIPES["outputs"]
+pytestmark = pytest.mark.filterwarnings("ignore:Column .(town|home)")
 OURS = [name for name in CASES if name != "pipeline"]
 
 

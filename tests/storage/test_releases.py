@@ -16,6 +16,7 @@ import skfeatnn
 FOLDER = Path(__file__).parent / "stored"
 RECIPES = runpy.run_path(str(Path(__file__).parent / "recipes.py"))
 CASES, outputs = RECIPES["cases"](), RECIPES["outputs"]
+pytestmark = pytest.mark.filterwarnings("ignore:Column .(town|home)")
 WIDE = [(path, name) for path in sorted(FOLDER.glob("*-wide.pickle")) for name in CASES]
 
 

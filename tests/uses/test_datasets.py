@@ -52,3 +52,15 @@ def test_noise_changes_only_its_share_of_labels(make):
         make(flip_y=2)
     with pytest.raises(ValueError, match=r"n_features|n_literals"):
         make(n_features=2)
+
+
+@pytest.mark.parametrize(
+    "load", [datasets.load_german_credit, datasets.load_toy_credit]
+)
+def test_target_names_are_in_the_order_of_the_categories_and_of_classes(load):
+    bunch = load()
+    assert (
+        bunch.target_names
+        == list(bunch.target.cat.categories)
+        == sorted(set(bunch.target))
+    )

@@ -33,6 +33,22 @@ def test_credit_study():
     assert all(isinstance(table, pd.DataFrame) for table in study.tables().values())
 
 
+def test_the_credit_studys_claims_follow_from_its_tables():
+    study = run_credit_study(n_splits=4, n_networks=1)
+    means = study.accuracy.groupby("attributes")[["test", "train", "epochs"]].mean()
+    by_hidden = study.accuracy.groupby("hidden").test.mean()
+    changes = [*(means.loc["selected"] - means.loc["all"]), by_hidden[4] - by_hidden[1]]
+    stated = study.claims.evidence.str.split().str[0].astype(float)
+    assert stated.tolist() == pytest.approx(changes, abs=0.051)
+    raises_test, lowers_training, fewer_epochs, wider_is_worse = study.claims.holds
+    assert lowers_training == "yes"
+    assert changes[1] < -5
+    assert fewer_epochs != "no"
+    assert changes[2] < -100
+    # Neither of these is more than chance, as docs/papers.md says.
+    assert "yes" not in (raises_test, wider_is_worse)
+
+
 def test_pruning_the_papers_network(german):
     X, y = german[0][PAPER_ATTRIBUTES], german[1]
     whole = paper_pipeline(3, selects=False, random_state=0)

@@ -1,0 +1,1 @@
+"""Additive models on thermometer codes, whose penalties are set by the data."""

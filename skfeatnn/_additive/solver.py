@@ -1,0 +1,140 @@
+"""Fitting an additive model by Newton's method, and its penalties by MacKay's."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._additive.curvature import Covariance
+from skfeatnn._additive.design import STATE, Design
+from skfeatnn._data.losses import Floats, LogLoss
+
+# The next two were set for log loss on the benchmark panel. Each kind's prior variance
+# starts here, in the order of the kinds: step, trend, level, state and term.
+_FIRST_VARIANCES = np.array([0.05, 0.1, 0.2, 0.5, 1.0])
+# How many well-measured parameters a shared variance counts for, against a column's
+# own.
+_SHARING = 3.0
+# Past these, a variance is as good as zero, or lets separable classes run away.
+_VARIANCE_RANGE = 1e-5, 100.0
+# Newton's method has converged when a step gains under this many nats.
+_TOLERANCE = 0.02
+_MAX_STEPS, _MAX_CG_STEPS, _MAX_HALVINGS = 30, 40, 12
+
+
+class AdditiveFit:
+    """A model's parameters, (n_parameters, n_scores), as they stand in training."""
+
+    def __init__(
+        self, design: Design, y: NDArray[np.intp], weights: Floats, loss: LogLoss
+    ) -> None:
+        self.design, self.y, self.weights, self.loss = design, y, weights, loss
+        self.parameters = np.zeros((len(design.kinds), loss.n_scores))
+        self.constant = loss.best_constant(y, weights)
+        self.scores = np.tile(self.constant, (design.n_rows, 1))
+        self.shared_variances = _FIRST_VARIANCES.copy()
+        self.variances = _FIRST_VARIANCES[design.kinds]
+
+    @property
+    def precisions(self) -> Floats:
+        return 1 / (self.variances * self.design.scales)
+
+    @property
+    def intercept(self) -> Floats:
+        """The constant that goes with the features' own weights."""
+        return self.constant - self.design.origin @ self.parameters
+
+    def derivatives(self) -> tuple[Floats, Floats]:
+        """Return each row's weighted gradient and curvature, (n_rows, n_scores)."""
+        gradients, curvatures = self.loss.derivatives(self.scores, self.y)
+        weights = self.weights[:, None]
+        return gradients * weights, np.maximum(curvatures, 1e-9) * weights
+
+    def learn(self, n_rounds: int = 6) -> None:
+        """Fit the parameters and their prior variances in turn."""
+        self.step()
+        for _ in range(n_rounds):
+            self._update_variances(self.step()[1])
+        self.solve()
+
+    def solve(self, tolerance: float = _TOLERANCE) -> None:
+        for _ in range(_MAX_STEPS):
+            if self.step()[0] < tolerance:
+                return
+
+    def step(self) -> tuple[float, Covariance]:
+        """Take one projected Newton step, and return what it gained."""
+        design, precisions = self.design, self.precisions[:, None]
+        gradients, curvatures = self.derivatives()
+        total, signs = curvatures.sum(axis=0), design.signs[:, None]
+        # The constant is solved for in closed form, which centres every parameter.
+        shift = -gradients.sum(axis=0) / total
+        slope = (
+            design.sums(gradients + curvatures * shift) + precisions * self.parameters
+        )
+        is_free = (signs * self.parameters > 0) | (signs * slope <= 0)
+        covariance = Covariance(design, curvatures, precisions[:, 0], is_free)
+        direction = self._direction(-slope * is_free, curvatures, covariance)
+
+        before = self._objective(self.scores, self.parameters)
+        for size in 0.5 ** np.arange(_MAX_HALVINGS):
+            parameters = self.parameters + size * direction
+            parameters[signs * parameters < 0] = 0
+            change = design.scores(parameters - self.parameters)
+            offset = size * shift - np.einsum("ik,ik->k", curvatures, change) / total
+            change += offset
+            change += self.scores
+            if (after := self._objective(change, parameters)) <= before:
+                self.parameters, self.scores = parameters, change
+                self.constant = self.constant + offset
+                return before - after, covariance
+        return 0.0, covariance
+
+    def _objective(self, scores: Floats, parameters: Floats) -> float:
+        penalty = (self.precisions @ parameters**2).sum() / 2
+        return float(self.weights @ self.loss.pointwise(scores, self.y) + penalty)
+
+    def _direction(
+        self, residual: Floats, curvatures: Floats, covariance: Covariance
+    ) -> Floats:
+        """Solve Newton's equations roughly, by preconditioned conjugate gradients."""
+        design, precisions = self.design, self.precisions[:, None]
+        shares = curvatures / curvatures.sum(axis=0)
+        solution, search = np.zeros_like(residual), covariance.times(residual)
+        size = first_size = np.vdot(residual, search)
+        for _ in range(_MAX_CG_STEPS):
+            if size <= 0.003 * first_size or size < 1e-16:
+                break
+            change = design.scores(search)
+            change -= np.einsum("ik,ik->k", shares, change)
+            change *= curvatures
+            product = design.sums(change) + precisions * search
+            length = size / np.vdot(search, product)
+            solution += length * search
+            residual = residual - length * product
+            scaled = covariance.times(residual)
+            size, last_size = np.vdot(residual, scaled), size
+            search = scaled + size / last_size * search
+        return solution
+
+    def _update_variances(self, covariance: Covariance) -> None:
+        """Move each column's variances towards those of most marginal likelihood."""
+        design, kinds = self.design, self.design.kinds
+        # MacKay's gamma: the share of a parameter that the data, not the prior, decide.
+        measured = 1 - self.precisions[:, None] * covariance.variances
+        measured = (measured * (covariance.variances > 0)).sum(axis=1).clip(0)
+        squares = (self.parameters**2).sum(axis=1) / design.scales
+
+        n_kinds = len(self.shared_variances)
+        relative = np.bincount(kinds, squares / self.variances, n_kinds)
+        self.shared_variances = (
+            self.shared_variances * relative + _SHARING * _FIRST_VARIANCES
+        ) / (np.bincount(kinds, measured, n_kinds) + _SHARING)
+        component = design.part_of * n_kinds + kinds
+        variances = (
+            np.bincount(component, squares)[component]
+            + _SHARING * self.shared_variances[kinds]
+        ) / (np.bincount(component, measured)[component] + _SHARING)
+        # A state or a term is a single parameter, and a few rows must not loosen it.
+        variances = np.where(kinds >= STATE, _FIRST_VARIANCES[kinds], variances)
+        self.variances = np.clip(variances, *_VARIANCE_RANGE)

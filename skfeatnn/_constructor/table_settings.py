@@ -1,0 +1,60 @@
+"""The settings that every table model has, and that mean the same on each."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from skfeatnn._base.table_model import TableModel
+from skfeatnn._constructor.constraints import read_barriers, read_features
+from skfeatnn._data import settings
+from skfeatnn._data.evidence import read_groups
+from skfeatnn._data.pooling import Pooling
+from skfeatnn._data.table import Table
+from skfeatnn._data.target import read_target
+from skfeatnn._data.training_set import TrainingSet, read_training_set
+from skfeatnn._model.conditions import Formula
+from skfeatnn._search.pool import Barriers
+
+
+class Constraints(NamedTuple):
+    """What a user asks of a model's features."""
+
+    cuts: settings.Cuts
+    barriers: Barriers
+    initial_features: list[Formula]
+
+
+class ConstrainedModel(TableModel):
+    """A table model that reads the shared settings."""
+
+    categorical_features: Any
+    special_codes: Any
+    cuts: Any
+    exclude: Any
+    never_combine: Any
+    initial_features: Any
+
+    def _read_training(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[Table, TrainingSet, Constraints]:
+        table, weights = self._open_weighted(X, sample_weight)
+        data = read_training_set(
+            table,
+            read_target(y, weights),
+            read_groups(groups, weights > 0),
+            pooling=Pooling(),
+            for_folds=True,
+            categorical_features=self.categorical_features,
+            special_codes=self.special_codes,
+            exclude=self.exclude,
+        )
+        columns, barriers = (
+            data.schema.columns,
+            read_barriers(table, self.never_combine),
+        )
+        constraints = Constraints(
+            settings.read_cuts(table, columns, self.cuts),
+            barriers,
+            read_features(table, columns, self.initial_features, barriers),
+        )
+        return table, data, constraints

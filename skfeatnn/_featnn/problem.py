@@ -1,0 +1,125 @@
+"""What all the members of an ensemble share: the code, and an additive fit to it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._additive.design import Design, column_parts
+from skfeatnn._additive.solver import AdditiveFit
+from skfeatnn._constructor.construction import Recipe
+from skfeatnn._constructor.stages import Limits
+from skfeatnn._constructor.table_settings import Constraints
+from skfeatnn._data.cuts import Binning
+from skfeatnn._data.losses import Floats
+from skfeatnn._data.pooling import commonest_levels
+from skfeatnn._data.target import class_factors
+from skfeatnn._data.training_set import TrainingSet
+from skfeatnn._data.values import Compact
+from skfeatnn._encoder.coding import fit_codes
+from skfeatnn._encoder.thermometer import Code, Style
+from skfeatnn._featnn.members import Terms
+from skfeatnn._model.conditions import Formula
+from skfeatnn._model.feature_map import AnyFeature, FeatureMap
+from skfeatnn._network.estimator import BackpropClassifier
+from skfeatnn._selector.choice import choose
+from skfeatnn._selector.scoring import score_columns
+
+# The most columns whose every pair the constructor's parity search can try. A wider
+# table is screened down to these.
+MAX_COLUMNS = 4096
+# Rows that features, and the additive model, are learned from. Networks train on all.
+_SEARCH_ROWS, _ADDITIVE_ROWS = 50_000, 200_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What every member learns from. `recipe` is None if nothing is constructed.
+
+    `validation` holds the user's own rows for stopping. `by_class` weighs the classes.
+    """
+
+    data: TrainingSet
+    validation: TrainingSet | None
+    by_class: Floats
+    codes: list[Code]
+    initial_features: tuple[Formula, ...]
+    recipe: Recipe | None
+    network: BackpropClassifier
+
+
+class Additive(NamedTuple):
+    """An additive model, and how much evidence it has for each column."""
+
+    terms: Terms
+    strengths: dict[int, float]
+
+
+def prepare(
+    data: TrainingSet,
+    constraints: Constraints,
+    network: BackpropClassifier,
+    *,
+    validation: TrainingSet | None = None,
+    class_weight: Any = None,
+    interpolate: bool = True,
+    construct: bool = True,
+) -> Problem:
+    cuts, barriers, initial = constraints
+    target = data.target
+    by_class = class_factors(target.classes, target.class_totals, class_weight)
+    if len(data.values.columns) > MAX_COLUMNS:
+        scores = score_columns(data, Binning("mdl"), cuts)
+        best = choose(scores, "gain", "auto", MAX_COLUMNS, []).kept
+        kept = {scores[i].column.position for i in best}
+        kept = kept.union(*(feature.columns for feature in initial))
+        data = data._replace(values=data.values.select(sorted(kept)))
+    codes = fit_codes(data, Binning(), cuts, Style(interpolate, np.inf, True))
+    limits = Limits(barriers=barriers)
+    recipe = Recipe(
+        limits=limits, initial_features=initial, cuts=cuts, max_rows=_SEARCH_ROWS
+    )
+    searched = recipe if construct else None
+    return Problem(data, validation, by_class, codes, tuple(initial), searched, network)
+
+
+def fit_additive(
+    problem: Problem, held_out: list[NDArray[np.bool_]], rng: np.random.Generator
+) -> list[Additive]:
+    """Fit an additive model for each member, without the rows that it holds out."""
+    data, rows = problem.data, np.arange(problem.data.target.n_rows)
+    if len(rows) > _ADDITIVE_ROWS:
+        rows = np.sort(rng.permutation(rows)[:_ADDITIVE_ROWS])
+        data = data.take(rows)
+    weights = data.target.reweighted(problem.by_class).likelihood_weights()
+    design = Design(column_parts(problem.codes, data.values, weights, {}), len(rows))
+    feature_map = FeatureMap(tuple(f for part in design.parts for f in part.features))
+    fit = AdditiveFit(design, data.target.y, weights, data.target.loss)
+    fit.learn()
+    additives = []
+    for is_held_out in held_out:
+        fit.weights = weights * ~is_held_out[rows]
+        fit.solve()
+        evidence = np.bincount(
+            design.part_of, fit.precisions * (fit.parameters**2).sum(1)
+        )
+        strengths = {
+            min(part.features[0].columns): float(strength)
+            for part, strength in zip(design.parts, evidence, strict=True)
+        }
+        terms = Terms(feature_map, design.weights(fit.parameters), fit.intercept)
+        additives.append(Additive(terms, strengths))
+    return additives
+
+
+def network_bits(code: Code, data: TrainingSet) -> tuple[AnyFeature, ...]:
+    """Return a column's bits, less its rarer levels if it has very many."""
+    column, target = code.column, data.target
+    if column.kind != "unordered":
+        return code.bits
+    compact = Compact(data.values[column.position], target.evidence, target.y)
+    levels = (code.flags[level] for level in commonest_levels(column, compact))
+    return (*code.first, *levels, *code.flags[len(column.levels) :])

@@ -1,0 +1,90 @@
+"""Weighted sums of a feature map's features, in time that follows the columns."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from skfeatnn._data.losses import Floats
+from skfeatnn._data.values import Values
+from skfeatnn._jit import single_threaded_blas
+from skfeatnn._model.compiled_formulas import BinTotals
+from skfeatnn._model.conditions import Condition, Junction
+from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._model.ramp import Ramp
+
+# A look-up costs about as much as this many features do in a matrix product, which runs
+# on wider vectors. Measured with heads of 1 and of 384 sums.
+_FEATURES_A_LOOK_UP = 6
+
+
+class WeightedSums:
+    """The features' matrix times `weights`, of shape (n_features, width).
+
+    The bits that are on in a column's code come first, so their weighted sum is a
+    look-up in a running total. Only short codes, and junctions, are multiplied out.
+    """
+
+    def __init__(self, feature_map: FeatureMap, weights: NDArray[np.float64]) -> None:
+        self._feature_map, features = feature_map, feature_map.features
+        keys = [(type(feature), feature.columns) for feature in features]
+        sizes = Counter(keys)
+        # A code of ramps takes two look-ups, one for each end of the value's ramp.
+        look_ups = {Condition: 1, Ramp: 2, Junction: np.inf}
+        by_kind = np.argsort(
+            [type(f) is Ramp for f in features], kind="stable"
+        ).tolist()
+        is_long = [sizes[key] > _FEATURES_A_LOOK_UP * look_ups[key[0]] for key in keys]
+        short, long = ([i for i in by_kind if is_long[i] == side] for side in (0, 1))
+        self.short = FeatureMap(tuple(features[i] for i in short))
+        self.short_weights = weights[short]
+        self.long = FeatureMap(tuple(features[i] for i in long))
+        conditions = self.long.of_kind(Condition)
+        self.bins = BinTotals(conditions, self.long.grid)
+        of_conditions, of_ramps = np.split(weights[long], [len(conditions)])
+        # A row for each bin of the conditions, and then for each knot of the ramps.
+        self.totals = np.vstack(
+            [
+                self.bins.running_totals(of_conditions),
+                self.long.ramps.running_totals(of_ramps),
+            ]
+        )
+        self._cells_a_row = max(len(short), weights.shape[1])
+
+    def of_rows(
+        self, values: Values, then: Callable[[Floats], Any] = lambda sums: sums
+    ) -> NDArray[Any]:
+        """Return the sums, or a function of them, taking a block of rows at a time."""
+        chunks = self._feature_map.chunks(values, self._cells_a_row)
+        with single_threaded_blas():
+            return np.concatenate([then(self._of_block(chunk)) for _, chunk in chunks])
+
+    def _of_block(self, values: Values) -> NDArray[np.float64]:
+        """Return the sums for a block of rows, of shape (n_rows, width)."""
+        inputs = np.empty((len(self.short), values.n_rows))
+        self.short.fill(values, inputs)
+        sums = inputs.T @ self.short_weights
+        if len(self.long):
+            sums += self._choices(values) @ self.totals
+        return sums
+
+    def _choices(self, values: Values) -> sparse.csr_array:
+        """Return how much of each running total goes into each row's sums."""
+        ramps = self.long.ramps
+        slots = self.long.grid.bins(values) + self.bins.first_bin
+        shares = np.ones(slots.shape)
+        if ramps.codes:
+            bins, fractions = ramps.read(values)
+            below = bins + (ramps.first_knot + self.bins.n_bins)
+            slots = np.concatenate([slots, below, below + 1])
+            shares = np.concatenate([shares, 1 - fractions, fractions])
+        starts = np.arange(values.n_rows + 1) * len(slots)
+        return sparse.csr_array(
+            (shares.T.ravel(), slots.T.ravel(), starts),
+            shape=(values.n_rows, len(self.totals)),
+        )

@@ -1,0 +1,24 @@
+import pytest
+from sklearn.pipeline import make_pipeline
+
+from skfeatnn import (
+    BackpropClassifier,
+    FeatNNClassifier,
+    NeuroRuleClassifier,
+    ThermometerEncoder,
+)
+
+MODELS = {
+    "featnn": lambda: FeatNNClassifier(random_state=0),
+    "rules": lambda: NeuroRuleClassifier(random_state=0),
+    "network": lambda: BackpropClassifier(random_state=0),
+    "pipeline": lambda: make_pipeline(
+        ThermometerEncoder(interpolate=True), BackpropClassifier(random_state=0)
+    ),
+}
+
+
+@pytest.fixture(params=MODELS)
+def model(request):
+    """Each classifier. Parametrise it indirectly, by name, to choose some."""
+    return MODELS[request.param]()
