@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.report import describe_machine
 
 STANDALONE = ("speed", "startup", "growth", "noise", "german")
-ON_THE_PANEL = ("accuracy", "robustness", "ablation", "selection", "rules")
+ON_THE_PANEL = ("accuracy", "robustness", "ablation", "selection", "rules", "scorecard")
 
 
 def main() -> None:

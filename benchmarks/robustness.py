@@ -15,12 +15,13 @@ from sklearn.metrics import log_loss
 
 from benchmarks import panel
 from benchmarks.report import show
-from skfeatnn import FeatNNClassifier
+from skfeatnn import FeatNNClassifier, ScorecardClassifier
 
 # The large sets are thinned to this many rows, as damage can multiply them.
 MAX_ROWS = 5000
 OURS: dict[str, Callable[[], Any]] = {
-    "FeatNN": partial(FeatNNClassifier, random_state=0)
+    "FeatNN": partial(FeatNNClassifier, random_state=0),
+    "scorecard": ScorecardClassifier,
 }
 
 

@@ -9,6 +9,7 @@ from skfeatnn._model.conditions import Condition
 from skfeatnn._network.estimator import BackpropClassifier
 from skfeatnn._rules.estimator import NeuroRuleClassifier
 from skfeatnn._rules.report import Rule
+from skfeatnn._scorecard.estimator import ScorecardClassifier
 from skfeatnn._selector.estimator import InfoGainSelector
 from skfeatnn._storage.document import from_json
 
@@ -25,6 +26,7 @@ __all__ = [
     "Member",
     "NeuroRuleClassifier",
     "Rule",
+    "ScorecardClassifier",
     "ThermometerEncoder",
     "from_json",
 ]

@@ -1,20 +1,34 @@
-"""Information measures of a table about its class, in bits."""
+"""What each column of a table says about its class, and whether it has shifted."""
 
 from __future__ import annotations
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from sklearn.utils import check_scalar
 
-from skfeatnn._data.cuts import Binning
+from skfeatnn._data.cuts import MAX_BINS, Binning
 from skfeatnn._data.information import Information, dispersion_of, entropy_of
+from skfeatnn._data.pooling import Pooling
+from skfeatnn._data.rates import divergence
+from skfeatnn._data.schema import fit_schema
 from skfeatnn._data.table import Table
 from skfeatnn._data.target import Target, label_array, read_target, read_weights
-from skfeatnn._data.training_set import read_training_set
+from skfeatnn._data.training_set import TrainingSet, read_training_set
+from skfeatnn._selector.bin_table import class_counts, quantile_bins
 from skfeatnn._selector.scoring import score_columns
 
-__all__ = ["concept_dispersion", "entropy", "gain_ratio", "information_gain"]
+__all__ = [
+    "concept_dispersion",
+    "entropy",
+    "gain_ratio",
+    "information_gain",
+    "information_value",
+    "population_stability",
+]
 
 
 def entropy(y: Any, *, sample_weight: Any = None) -> float:
@@ -143,19 +157,145 @@ def concept_dispersion(
     return dispersion_of(parts)
 
 
+def information_value(
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    n_bins: int = 10,
+    categorical_features: Any = None,
+) -> NDArray[np.float64]:
+    """Return how far apart two classes lie in each column.
+
+    It is the sum over bins of ``(p - q) * log(p / q)``, where p and q are the bin's
+    shares of the two classes. Gaps are a bin. A class that a bin lacks counts as half a
+    row there, and the levels of an identifier are pooled.
+
+    Parameters
+    ----------
+    X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+        A raw table.
+    y : array-like of shape (n_samples,)
+        Labels of two classes.
+    sample_weight : array-like of shape (n_samples,), optional
+        What each row weighs.
+    n_bins : int, default=10
+        Most quantile bins of a number or date.
+    categorical_features : list of columns, bool mask or "all", optional
+        Columns whose values are labels, although they look like numbers.
+
+    Returns
+    -------
+    ndarray of shape (n_features,)
+        By custom, under 0.02 is no use and over 0.3 is strong.
+
+    Examples
+    --------
+    >>> from skfeatnn.datasets import load_german_credit
+    >>> from skfeatnn.metrics import information_value
+    >>> X, y = load_german_credit(return_X_y=True)
+    >>> information_value(X[["checking_status", "credit_history"]], y).round(3)
+    array([0.666, 0.293])
+    """
+    _check_n_bins(n_bins)
+    schema, values, target = _read(X, y, sample_weight, categorical_features, Pooling())
+    if target.n_classes != 2:
+        raise ValueError(
+            f"Information value is for two classes, but y has {target.n_classes}. Use "
+            "`information_gain`."
+        )
+    divergences = []
+    for column in schema.columns:
+        numbers = values[column.position]
+        bins = quantile_bins(column, numbers, target.weights, n_bins)
+        divergences.append(divergence(*class_counts(bins, numbers, target).T))
+    return np.array(divergences)
+
+
+def population_stability(
+    expected: Any, actual: Any, *, n_bins: int = 10, categorical_features: Any = None
+) -> NDArray[np.float64]:
+    """Return how far each column has shifted: its population stability index.
+
+    It is the sum in :func:`information_value`, with the two tables as the classes. The
+    bins come from `expected`, and levels that it lacks share one more.
+
+    Parameters
+    ----------
+    expected, actual : data frame, array-like or sparse matrix
+        Tables with the same columns, or two series such as a model's scores.
+    n_bins : int, default=10
+        Most quantile bins of a number or date.
+    categorical_features : list of columns, bool mask or "all", optional
+        Columns whose values are labels, although they look like numbers.
+
+    Returns
+    -------
+    ndarray of shape (n_features,)
+        By custom, under 0.1 is stable and over 0.25 is a large shift.
+
+    Examples
+    --------
+    >>> from skfeatnn.metrics import population_stability
+    >>> population_stability(["a"] * 50 + ["b"] * 50, ["a"] * 75 + ["b"] * 25).round(3)
+    array([0.275])
+    """
+    _check_n_bins(n_bins)
+    before, after = (Table(_as_columns(each)) for each in (expected, actual))
+    weights = np.ones(before.n_rows)
+    schema, values = fit_schema(
+        before, weights, categorical_features=categorical_features
+    )
+    if sorted(after.names) != sorted(before.names):
+        raise ValueError(
+            f"`actual` has the columns {after.names}, and `expected` {before.names}."
+        )
+    if after.names != before.names:
+        after = after.select([after.names.index(name) for name in before.names])
+    later, indices = schema.read(after, values.columns, is_new=False), []
+    for column in schema.columns:
+        numbers = values[column.position], later[column.position]
+        bins = quantile_bins(column, numbers[0], weights, n_bins)
+        counts = (np.bincount(bins.of(each), minlength=len(bins)) for each in numbers)
+        indices.append(divergence(*counts))
+    return np.array(indices)
+
+
+def _as_columns(table: Any) -> Any:
+    if np.ndim(table) != 1:
+        return table
+    return pd.DataFrame({"x0": table if isinstance(table, pd.Series) else list(table)})
+
+
+def _check_n_bins(n_bins: int) -> None:
+    check_scalar(n_bins, "n_bins", Integral, min_val=2, max_val=MAX_BINS)
+
+
 def _target(y: Any, weights: NDArray[np.float64]) -> Target:
     # Naming the classes allows a single one, whose entropy is simply 0.
     return read_target(y, weights, np.unique(label_array(y)))
 
 
-def _information(
-    X: Any, y: Any, sample_weight: Any, categorical_features: Any
-) -> list[Information]:
+def _read(
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+    categorical_features: Any,
+    pooling: Pooling | None = None,
+) -> TrainingSet:
     table = Table(X)
     weights = read_weights(sample_weight, table.n_rows)
     target = _target(y, weights)
     if not weights.all():
         table = table.take_rows(np.flatnonzero(weights))
-    data = read_training_set(table, target, categorical_features=categorical_features)
+    return read_training_set(
+        table, target, pooling=pooling, categorical_features=categorical_features
+    )
+
+
+def _information(
+    X: Any, y: Any, sample_weight: Any, categorical_features: Any
+) -> list[Information]:
+    data = _read(X, y, sample_weight, categorical_features)
     scores = score_columns(data, Binning("mdl"), {})
     return [score.information for score in scores]

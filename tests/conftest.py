@@ -8,6 +8,7 @@ from skfeatnn import (
     FringeFeatureConstructor,
     InfoGainSelector,
     NeuroRuleClassifier,
+    ScorecardClassifier,
     ThermometerEncoder,
 )
 from skfeatnn.datasets import load_german_credit
@@ -18,6 +19,7 @@ TABLE_ESTIMATORS = {
     "constructor": FringeFeatureConstructor,
     "featnn": lambda: FeatNNClassifier(n_members=2, random_state=0),
     "neurorule": lambda: NeuroRuleClassifier(random_state=0),
+    "scorecard": ScorecardClassifier,
 }
 
 
@@ -44,9 +46,20 @@ def table_estimator(request):
     return TABLE_ESTIMATORS[request.param]()
 
 
-@pytest.fixture(params=["featnn", "neurorule"])
+@pytest.fixture(params=["featnn", "neurorule", "scorecard"])
 def table_model(request):
     return TABLE_ESTIMATORS[request.param]()
+
+
+@pytest.fixture
+def seeded():
+    """Fix an estimator's seed, if it has one."""
+
+    def seed(estimator):
+        has_seed = "random_state" in estimator.get_params()
+        return estimator.set_params(random_state=0) if has_seed else estimator
+
+    return seed
 
 
 @pytest.fixture

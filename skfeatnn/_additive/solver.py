@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._additive.curvature import Covariance
-from skfeatnn._additive.design import STATE, Design
+from skfeatnn._additive.design import STATE, TERM, Design, Part
 from skfeatnn._data.losses import Floats, LogLoss
 
 # The next two were set for log loss on the benchmark panel. Each kind's prior variance
 # starts here, in the order of the kinds: step, trend, level, state and term.
-_FIRST_VARIANCES = np.array([0.05, 0.1, 0.2, 0.5, 1.0])
+FIRST_VARIANCES = np.array([0.1, 0.2, 0.3, 0.5, 1.0])
 # How many well-measured parameters a shared variance counts for, against a column's
 # own.
-_SHARING = 3.0
+_SHARING = 6.0
 # Past these, a variance is as good as zero, or lets separable classes run away.
 _VARIANCE_RANGE = 1e-5, 100.0
 # Newton's method has converged when a step gains under this many nats.
@@ -32,8 +32,8 @@ class AdditiveFit:
         self.parameters = np.zeros((len(design.kinds), loss.n_scores))
         self.constant = loss.best_constant(y, weights)
         self.scores = np.tile(self.constant, (design.n_rows, 1))
-        self.shared_variances = _FIRST_VARIANCES.copy()
-        self.variances = _FIRST_VARIANCES[design.kinds]
+        self.shared_variances = FIRST_VARIANCES.copy()
+        self.variances = FIRST_VARIANCES[design.kinds]
 
     @property
     def precisions(self) -> Floats:
@@ -50,12 +50,43 @@ class AdditiveFit:
         weights = self.weights[:, None]
         return gradients * weights, np.maximum(curvatures, 1e-9) * weights
 
-    def learn(self, n_rounds: int = 6) -> None:
+    @property
+    def term_weights(self) -> Floats:
+        return self.parameters[self.design.kinds == TERM]
+
+    def replace_terms(self, terms: list[Part], weights: list[Floats]) -> None:
+        """Put other constructed terms after the columns, with weights to start from."""
+        columns = [part for part in self.design.parts if part.kinds[0] != TERM]
+        is_kept = self.design.kinds != TERM
+        variances = np.append(
+            self.variances[is_kept], [FIRST_VARIANCES[TERM]] * len(terms)
+        )
+        self._restart(
+            columns + terms, np.vstack([self.parameters[is_kept], *weights]), variances
+        )
+
+    def keep_parts(self, indices: list[int]) -> None:
+        is_kept = np.isin(self.design.part_of, indices)
+        parts = [self.design.parts[index] for index in sorted(indices)]
+        self._restart(parts, self.parameters[is_kept], self.variances[is_kept])
+
+    def _restart(
+        self, parts: list[Part], parameters: Floats, variances: Floats
+    ) -> None:
+        self.design = Design(parts, self.design.n_rows)
+        self.parameters, self.variances = parameters, variances
+        self.parameters[self.design.signs[:, None] * parameters < 0] = 0
+        # The rows keep their mean score, which is close to the best constant.
+        scores = self.design.scores(parameters)
+        self.constant = np.average(self.scores - scores, axis=0, weights=self.weights)
+        self.scores = scores + self.constant
+
+    def learn(self, n_rounds: int = 6, tolerance: float = _TOLERANCE) -> None:
         """Fit the parameters and their prior variances in turn."""
         self.step()
         for _ in range(n_rounds):
             self._update_variances(self.step()[1])
-        self.solve()
+        self.solve(tolerance)
 
     def solve(self, tolerance: float = _TOLERANCE) -> None:
         for _ in range(_MAX_STEPS):
@@ -128,13 +159,13 @@ class AdditiveFit:
         n_kinds = len(self.shared_variances)
         relative = np.bincount(kinds, squares / self.variances, n_kinds)
         self.shared_variances = (
-            self.shared_variances * relative + _SHARING * _FIRST_VARIANCES
+            self.shared_variances * relative + _SHARING * FIRST_VARIANCES
         ) / (np.bincount(kinds, measured, n_kinds) + _SHARING)
         component = design.part_of * n_kinds + kinds
         variances = (
             np.bincount(component, squares)[component]
             + _SHARING * self.shared_variances[kinds]
         ) / (np.bincount(component, measured)[component] + _SHARING)
-        # A state or a term is a single parameter, and a few rows must not loosen it.
-        variances = np.where(kinds >= STATE, _FIRST_VARIANCES[kinds], variances)
+        # A state is often a handful of rows, which must not loosen their own prior.
+        variances = np.where(kinds == STATE, FIRST_VARIANCES[kinds], variances)
         self.variances = np.clip(variances, *_VARIANCE_RANGE)

@@ -16,6 +16,7 @@ from skfeatnn._base.table_estimator import FeatureTransformer
 from skfeatnn._constructor.constraints import read_barriers, read_features
 from skfeatnn._constructor.construction import Construction, Recipe, construct
 from skfeatnn._constructor.report import Describer, FeatureList, Generation
+from skfeatnn._constructor.residual import construct_on_residuals
 from skfeatnn._constructor.stages import Limits
 from skfeatnn._data.cuts import MAX_BINS
 from skfeatnn._data.pooling import FEW_LEVELS, Pooling
@@ -37,11 +38,14 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
 
     Parameters
     ----------
-    pattern : {"auto", "fringe", "symmetric", "dcfringe"}, default="auto"
+    pattern : {"auto", "fringe", "symmetric", "dcfringe", "residual"}, default="auto"
         Which leaves are read. "fringe" reads those of the positive class,
         ``classes_[1]``, and "symmetric" those of both. "dcfringe" also builds
         disjunctions. "auto" keeps the class that has the shorter description, or is
         "symmetric" without pruning. Among more than two classes, none is positive.
+        "residual" grows no trees. It gives the rows of a :class:`ScorecardClassifier`,
+        for any linear model: conjunctions that are built on an additive model's
+        residuals, and each column's merged bins. It needs ``prune=True``.
     prune : bool, default=True
         Keep only the features and conditions that shorten the description of the
         labels, which withstands noise. False runs the published loops, on trees that
@@ -55,7 +59,8 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         Most constructed features. Pruning keeps the best, at most 64 for each class;
         without it, construction ends at the limit.
     max_literals : int, optional
-        Most conditions in a feature: by default 8 with pruning, and 64 without.
+        Most conditions in a feature: by default 8 with pruning, 64 without, and 4
+        on residuals.
     n_bins : int, default=16
         Quantile bins whose edges are the first thresholds tried on a number or date.
         More thresholds are chosen with the labels.
@@ -168,7 +173,10 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         self._schema_ = data.schema
         recipe = self._recipe(table)
         with self._progress("generation", None, X, y, sample_weight) as progress:
-            found = construct(data, recipe, rng, progress)
+            if self.pattern == "residual":
+                found = construct_on_residuals(data, recipe, progress)
+            else:
+                found = construct(data, recipe, rng, progress)
             describer = Describer(data.values, data.target)
             self.classes_ = target.classes
             self.generations_ = describer.generations(found.stages)
@@ -179,7 +187,7 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
 
     def _check_parameters(self) -> None:
         checks.check_option(
-            self, "pattern", ("auto", "fringe", "symmetric", "dcfringe")
+            self, "pattern", ("auto", "fringe", "symmetric", "dcfringe", "residual")
         )
         checks.check_option(self, "keep", ("selected", "constructed", "all"))
         checks.check_flags(self, "prune")
@@ -187,10 +195,13 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         checks.check_integer(self, "max_features", 1, 100_000)
         checks.check_integer(self, "max_literals", 1, 1024, also=[None])
         checks.check_integer(self, "n_bins", 2, MAX_BINS)
+        if self.pattern == "residual" and not self.prune:
+            raise ValueError("pattern='residual' needs prune=True.")
 
     def _recipe(self, table: Table) -> Recipe:
         barriers = read_barriers(table, self.never_combine)
-        max_literals = self.max_literals or (8 if self.prune else 64)
+        usual = 4 if self.pattern == "residual" else 8 if self.prune else 64
+        max_literals = self.max_literals or usual
         columns = self._schema_.columns
         initial = read_features(table, columns, self.initial_features, barriers)
         longest = max((len(feature.conditions) for feature in initial), default=0)
@@ -207,7 +218,10 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         if self.keep == "all":
             return [*found.offered, *selected]
         if self.keep == "constructed":
-            return [f for f in selected if isinstance(f, Junction)] or selected[:1]
+            # On residuals, a bin between two cuts is given, not constructed.
+            least = 2 if self.pattern == "residual" else 1
+            joined = [f for f in selected if isinstance(f, Junction)]
+            return [f for f in joined if len(f.columns) >= least] or selected[:1]
         return selected
 
     def staged_transform(self, X: Any) -> Iterator[NDArray[np.float32]]:

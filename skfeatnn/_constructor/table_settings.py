@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from skfeatnn._base.table_model import TableModel
 from skfeatnn._constructor.constraints import read_barriers, read_features
 from skfeatnn._data import settings
 from skfeatnn._data.evidence import read_groups
 from skfeatnn._data.pooling import Pooling
+from skfeatnn._data.rates import read_event
 from skfeatnn._data.table import Table
-from skfeatnn._data.target import read_target
+from skfeatnn._data.target import read_target, read_weights
 from skfeatnn._data.training_set import TrainingSet, read_training_set
 from skfeatnn._model.conditions import Formula
 from skfeatnn._search.pool import Barriers
@@ -33,6 +37,9 @@ class ConstrainedModel(TableModel):
     exclude: Any
     never_combine: Any
     initial_features: Any
+    event_label: Any
+    classes_: NDArray[Any]
+    _event_: int
 
     def _read_training(
         self, X: Any, y: Any, sample_weight: Any, groups: Any
@@ -57,4 +64,28 @@ class ConstrainedModel(TableModel):
             barriers,
             read_features(table, columns, self.initial_features, barriers),
         )
+        self.classes_ = data.target.classes
+        self._event_ = read_event(
+            self.classes_, data.target.class_totals, self.event_label
+        )
         return table, data, constraints
+
+    @property
+    def event_label_(self) -> Any:
+        """The class that reasons explain: `event_label`, or else the rarest."""
+        return self.classes_.tolist()[self._event_]
+
+    def _read_labelled(
+        self, X: Any, y: Any, sample_weight: Any, data: TrainingSet | None = None
+    ) -> TrainingSet:
+        """Read other rows and their labels as the model does, or as `data` was read."""
+        if data is None:
+            table, schema = self._open_fitted(X), self._schema_
+            values = self._predictor_.read(table)
+        else:
+            table, schema = self._open_like(data.schema, X), data.schema
+            values = schema.read(table, data.values.columns)
+        weights = read_weights(sample_weight, table.n_rows)
+        target = read_target(y, weights, self.classes_)
+        kept = values if weights.all() else values.take(np.flatnonzero(weights))
+        return TrainingSet(schema, kept, target)

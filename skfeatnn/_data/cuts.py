@@ -21,7 +21,9 @@ STRATEGIES = ("quantile", "uniform", "mdl")
 class Binning(NamedTuple):
     """How to cut one column. `cuts` overrides the strategy.
 
-    Besides `STRATEGIES` there is "both", which adds MDL's cuts to the quantiles'.
+    Besides `STRATEGIES`, "both" adds MDL's cuts to the quantiles'. "round" moves each
+    quantile to the roundest number nearby, "tails" adds more cuts in the tails, and
+    "fine" adds MDL's to those.
     """
 
     strategy: str = "quantile"
@@ -30,7 +32,7 @@ class Binning(NamedTuple):
 
     @property
     def is_supervised(self) -> bool:
-        return self.cuts is None and self.strategy in ("mdl", "both")
+        return self.cuts is None and self.strategy in ("mdl", "both", "fine")
 
 
 def choose_cuts(
@@ -48,6 +50,12 @@ def choose_cuts(
     ranks = np.empty(0, dtype=np.intp)
     if strategy != "mdl":
         ranks = _quantile_boundaries(histogram, n_bins)
+    if (
+        strategy in ("round", "tails", "fine")
+        and len(ranks) < len(histogram.values) - 1
+    ):
+        tails = ranks if strategy == "round" else _tail_boundaries(histogram, n_bins)
+        ranks = _rounder_boundaries(histogram, np.union1d(ranks, tails), column.kind)
     if binning.is_supervised and len(ranks) < len(histogram.values) - 1:
         assert histogram.cells is not None
         ranks = np.union1d(ranks, mdl_boundaries(histogram.cells, MAX_BINS))
@@ -80,6 +88,31 @@ def _quantile_boundaries(histogram: Histogram, n_bins: int) -> NDArray[np.intp]:
         midway = (cumulative[:-2] + cumulative[1:-1]) / 2
         below = np.unique(np.searchsorted(midway, targets * (1 - 1e-12)))
     return below + 1
+
+
+def _tail_boundaries(histogram: Histogram, n_bins: int) -> NDArray[np.intp]:
+    """Halve each outer bin twice, as the riskiest rows often lie there."""
+    shares = np.cumsum(histogram.weights) / histogram.weights.sum()
+    tails = np.array([0.25, 0.5]) / n_bins
+    ranks = np.searchsorted(shares, np.append(tails, 1 - tails)) + 1
+    return ranks[ranks < len(shares)]
+
+
+def _rounder_boundaries(
+    histogram: Histogram, ranks: NDArray[np.intp], kind: str
+) -> NDArray[np.intp]:
+    """Let each boundary move a little under half a bin, to the roundest number."""
+    values, below = histogram.values, np.append(0, np.cumsum(histogram.weights))
+    at = below[np.concatenate([[0], ranks, [len(values)]])]
+    reach = 0.45 * np.minimum(np.diff(at)[:-1], np.diff(at)[1:])
+    lowest = np.searchsorted(below, at[1:-1] - reach).clip(1)
+    highest = np.searchsorted(below, at[1:-1] + reach, "right") - 1
+    ends = zip(
+        values[lowest - 1], values[highest.clip(0, len(values) - 1)], strict=True
+    )
+    return np.unique(
+        np.searchsorted(values, [roundest(*own, kind) for own in ends])
+    ).astype(np.intp)
 
 
 def _uniform_cuts(histogram: Histogram, n_bins: int, kind: str) -> NDArray[np.float64]:

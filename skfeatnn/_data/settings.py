@@ -123,6 +123,36 @@ def lists_by_position(table: Table, lists: Any, setting: str) -> dict[int, list[
     return found
 
 
+def read_signs(
+    table: Table, columns: Sequence[Column], monotonic_cst: Any, n_classes: int
+) -> dict[int, int]:
+    """Read `monotonic_cst`: a mapping, or as in scikit-learn one value a column."""
+    signs = signs_by_position(table, monotonic_cst, n_classes)
+    for position in signs:
+        if columns[position].kind == "unordered":
+            raise ValueError(
+                f"`monotonic_cst` names column {columns[position].name!r}, which has "
+                "no order. Make it an ordered categorical, or leave it out."
+            )
+    return signs
+
+
+def signs_by_position(table: Table, given: Any, n_classes: int) -> dict[int, int]:
+    if given is None:
+        return {}
+    if is_list(given) and len(given := list(given)) == table.n_columns:
+        given = dict(enumerate(given))
+    if not isinstance(given, Mapping) or any(
+        s not in (-1, 0, 1) for s in given.values()
+    ):
+        raise ValueError(f"`monotonic_cst` must map columns to 1 or -1, not {given!r}.")
+    found = locate(table, given, "monotonic_cst")
+    signs = {position: int(given[key]) for key, position in found.items() if given[key]}
+    if signs and n_classes > 2:
+        raise ValueError(f"`monotonic_cst` is for two classes, but y has {n_classes}.")
+    return signs
+
+
 def read_cuts(table: Table, columns: Sequence[Column], cuts: Any) -> Cuts:
     """Read the `cuts` setting."""
     listed = lists_by_position(table, cuts, "cuts")

@@ -17,8 +17,6 @@ from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import with_callbacks
 from skfeatnn._constructor.report import Feature
 from skfeatnn._constructor.table_settings import ConstrainedModel
-from skfeatnn._data.target import read_target, read_weights
-from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.ensemble import fit_members
 from skfeatnn._featnn.members import Member, predictor_of
 from skfeatnn._featnn.problem import prepare
@@ -46,6 +44,8 @@ class FeatNNClassifier(Classifier, ConstrainedModel):
         Add constructed features to the networks' inputs.
     interpolate : bool, default=True
         Code numbers as ramps, and not as bits.
+    event_label : label, optional
+        The class that reasons explain. By default the rarer of two.
     class_weight : dict or "balanced", optional
         Weights for the classes in the networks' loss. They distort the probabilities,
         so prefer a decision threshold for costs.
@@ -105,6 +105,7 @@ class FeatNNClassifier(Classifier, ConstrainedModel):
         hidden_layer_sizes: int | Sequence[int] = (64,),
         construct: bool = True,
         interpolate: bool = True,
+        event_label: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
         special_codes: Mapping[Any, Sequence[Any]] | None = None,
@@ -119,6 +120,7 @@ class FeatNNClassifier(Classifier, ConstrainedModel):
         self.hidden_layer_sizes = hidden_layer_sizes
         self.construct = construct
         self.interpolate = interpolate
+        self.event_label = event_label
         self.class_weight = class_weight
         self.categorical_features = categorical_features
         self.special_codes = special_codes
@@ -169,11 +171,14 @@ class FeatNNClassifier(Classifier, ConstrainedModel):
         rng = checks.make_generator(self.random_state)
         _, data, constraints = self._read_training(X, y, sample_weight, groups)
         schema, _, target = data
+        validation = None
+        if checks.is_validation_given(X_val, y_val, sample_weight_val):
+            validation = self._read_labelled(X_val, y_val, sample_weight_val, data)
         problem = prepare(
             data,
             constraints,
             BackpropClassifier(hidden_layer_sizes=self.hidden_layer_sizes),
-            validation=self._read_validation(data, X_val, y_val, sample_weight_val),
+            validation=validation,
             class_weight=self.class_weight,
             interpolate=self.interpolate,
             construct=self.construct,
@@ -182,20 +187,8 @@ class FeatNNClassifier(Classifier, ConstrainedModel):
             self.members_, self.feature_importances_ = fit_members(
                 problem, self.n_members, self.n_jobs, rng, progress
             )
-            self.classes_ = target.classes
             self._predictor_ = predictor_of(self.members_, schema, target.loss)
         return self
-
-    def _read_validation(
-        self, data: TrainingSet, X: Any, y: Any, sample_weight: Any
-    ) -> TrainingSet | None:
-        if not checks.is_validation_given(X, y, sample_weight):
-            return None
-        table = self._open_like(data.schema, X)
-        weights = read_weights(sample_weight, table.n_rows)
-        values = data.schema.read(table, data.values.columns)
-        target = read_target(y, weights, data.target.classes)
-        return TrainingSet(data.schema, values.take(np.flatnonzero(weights)), target)
 
     @property
     def constructed_features_(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -44,8 +45,24 @@ class Grid:
         bins += np.isnan(block) * self._gap_bins
         return bins
 
-    def spans(self, condition: Condition) -> list[Span]:
-        """Return the runs of bins in which a condition holds."""
+    def spans(self, formula: Any) -> list[Span]:
+        """Return the runs of bins in which a formula on one column holds."""
+        if not hasattr(formula, "parts"):
+            return self._spans_of_condition(formula)
+        spans = [span for part in formula.parts for span in self.spans(part)]
+        index, needed = (
+            spans[0][0],
+            len(formula.parts) if formula.operator == "and" else 1,
+        )
+        changes = [0] * (len(self.edges[index]) + 3)
+        for _, start, stop in spans:
+            changes[start] += 1
+            changes[stop] -= 1
+        holds = [False, *(count >= needed for count in accumulate(changes))]
+        ends = [at for at, (before, now) in enumerate(pairwise(holds)) if before != now]
+        return _runs(index, ends)
+
+    def _spans_of_condition(self, condition: Condition) -> list[Span]:
         index = self.index[condition.column.position]
         starts_on, switches = condition.switches
         edges = self.edges[index]
@@ -54,8 +71,12 @@ class Grid:
             ends.append(len(edges) + 1)
         if condition.missing:
             ends.append(len(edges) + 2)
-        runs = zip(ends[::2], ends[1::2], strict=True)
-        return [(index, start, stop) for start, stop in runs] or [(index, 0, 0)]
+        return _runs(index, ends)
+
+
+def _runs(index: int, ends: list[int]) -> list[Span]:
+    runs = zip(ends[::2], ends[1::2], strict=True)
+    return [(index, start, stop) for start, stop in runs] or [(index, 0, 0)]
 
 
 class Circuit:
@@ -70,7 +91,7 @@ class Circuit:
             return depth, operator, layer.setdefault(content, len(layer))
 
         def node(formula: Any) -> tuple[int, str, int]:
-            if hasattr(formula, "parts"):
+            if len(formula.columns) > 1:
                 operator, inputs = formula.operator, tuple(map(node, formula.parts))
             else:
                 spans = grid.spans(formula)
@@ -113,9 +134,9 @@ class Circuit:
 
 
 class BinTotals:
-    """Weighted sums of single conditions, as one look-up for each column."""
+    """Weighted sums of formulas on one column each, as one look-up for each column."""
 
-    def __init__(self, conditions: Sequence[Condition], grid: Grid) -> None:
+    def __init__(self, conditions: Sequence[Formula], grid: Grid) -> None:
         spans = [(i, *s) for i, c in enumerate(conditions) for s in grid.spans(c)]
         condition, column, start, stop = np.array(spans, np.intp).reshape(-1, 4).T
         # One more bin takes the step down at the end of a column's last span.

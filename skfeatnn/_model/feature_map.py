@@ -80,6 +80,17 @@ class FeatureMap:
             heights = self.ramps.outputs(self.ramps.read(values), dtype)
             out[ramp_rows] = heights * full + 0.5 if is_whole else heights
 
+    def sums_over_rows(
+        self, values: Values, by_row: NDArray[Any]
+    ) -> NDArray[np.float64]:
+        """Return `matrix(values).T @ by_row`, of shape (n_features, n)."""
+        sums = np.zeros((len(self), by_row.shape[1]))
+        for rows, chunk in self.chunks(values, len(self)):
+            inputs = np.empty((len(self), chunk.n_rows))
+            self.fill(chunk, inputs)
+            sums += inputs @ by_row[rows]
+        return sums
+
     def holds(self, values: Values) -> NDArray[np.bool_]:
         """Return where each formula holds, of shape (n_features, n_rows)."""
         return self.matrix(values, np.empty((len(self), values.n_rows), bool).T).T

@@ -5,10 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from skfeatnn._data.losses import Floats, LogLoss
 from skfeatnn._data.schema import Schema
 from skfeatnn._data.table import Table
 from skfeatnn._data.values import Values
+from skfeatnn._jit import single_threaded_blas
+from skfeatnn._model.additive import AdditiveHead
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.network import NetworkHead
 from skfeatnn._model.rules import RuleHead
@@ -18,7 +22,7 @@ from skfeatnn._storage.registry import stored
 # A head takes weighted sums of the features. It gives the weights in `first_layer`, of
 # shape (n_features, width), turns the sums into raw scores in `scores`, and says in
 # `check` whether it fits the rest of a predictor.
-Head = NetworkHead | RuleHead
+Head = NetworkHead | AdditiveHead | RuleHead
 
 
 @stored
@@ -45,6 +49,23 @@ class Predictor:
 
     def predictions(self, values: Values) -> Floats:
         return self.loss.inverse_link(self.scores(values))
+
+    def contributions(self, values: Values, score: int) -> tuple[float, Floats]:
+        """Split a raw score into an intercept, and a part for each column and term."""
+        assert isinstance(self.head, AdditiveHead)
+        n_columns = len(self.schema.columns)
+        with single_threaded_blas():
+            return self.head.contributions(self.feature_map, values, n_columns, score)
+
+    def contributions_to_likeliest(self, values: Values) -> Floats:
+        """Return each row's parts of the score of its own likeliest class."""
+        likeliest = self.scores(values).argmax(axis=1)
+        order = np.argsort(likeliest, kind="stable")
+        parts = [
+            self.contributions(values.take(order[likeliest[order] == score]), score)[1]
+            for score in np.unique(likeliest)
+        ]
+        return np.vstack(parts)[np.argsort(order)]
 
     @cached_property
     def sums(self) -> WeightedSums:

@@ -27,24 +27,31 @@ class WeightedSums:
     """The features' matrix times `weights`, of shape (n_features, width).
 
     The bits that are on in a column's code come first, so their weighted sum is a
-    look-up in a running total. Only short codes, and junctions, are multiplied out.
+    look-up in a running total. Only short codes, and conjunctions, are multiplied out.
     """
 
     def __init__(self, feature_map: FeatureMap, weights: NDArray[np.float64]) -> None:
         self._feature_map, features = feature_map, feature_map.features
-        keys = [(type(feature), feature.columns) for feature in features]
-        sizes = Counter(keys)
-        # A code of ramps takes two look-ups, one for each end of the value's ramp.
-        look_ups = {Condition: 1, Ramp: 2, Junction: np.inf}
+        keys = [(type(feature) is Ramp, feature.columns) for feature in features]
+        sizes: Counter[Any] = Counter()
+        for key, feature in zip(keys, features, strict=True):
+            # A test of several levels costs as much as a test of each.
+            conditions = getattr(feature, "conditions", ())
+            sizes[key] += max([1, *(len(c.operand) for c in conditions)])
         by_kind = np.argsort(
             [type(f) is Ramp for f in features], kind="stable"
         ).tolist()
-        is_long = [sizes[key] > _FEATURES_A_LOOK_UP * look_ups[key[0]] for key in keys]
+        # A code of ramps takes two look-ups, one for each end of the value's ramp.
+        is_long = [
+            len(columns) == 1
+            and sizes[is_ramp, columns] > _FEATURES_A_LOOK_UP * (1 + is_ramp)
+            for is_ramp, columns in keys
+        ]
         short, long = ([i for i in by_kind if is_long[i] == side] for side in (0, 1))
         self.short = FeatureMap(tuple(features[i] for i in short))
         self.short_weights = weights[short]
         self.long = FeatureMap(tuple(features[i] for i in long))
-        conditions = self.long.of_kind(Condition)
+        conditions = self.long.of_kind(Condition, Junction)
         self.bins = BinTotals(conditions, self.long.grid)
         of_conditions, of_ramps = np.split(weights[long], [len(conditions)])
         # A row for each bin of the conditions, and then for each knot of the ramps.

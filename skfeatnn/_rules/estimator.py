@@ -36,6 +36,8 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
     ----------
     max_rules : int, default=12
         Most rules, not counting the default.
+    event_label : label, optional
+        The class that reasons explain. By default the rarer of two.
     class_weight : dict or "balanced", optional
         The cost of getting each class wrong, such as ``{"bad": 5, "good": 1}``.
     categorical_features : list of columns, bool mask or "all", optional
@@ -95,6 +97,7 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
         self,
         *,
         max_rules: int = 12,
+        event_label: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
         special_codes: Mapping[Any, Sequence[Any]] | None = None,
@@ -105,6 +108,7 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
         random_state: Any = None,
     ) -> None:
         self.max_rules = max_rules
+        self.event_label = event_label
         self.class_weight = class_weight
         self.categorical_features = categorical_features
         self.special_codes = special_codes
@@ -145,7 +149,6 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
             self._predictor_, self._teacher_, member = fit_rules(
                 data, constraints, self.class_weight, self.max_rules, rng, progress
             )
-            self.classes_ = target.classes
             self.network_, self.network_input_names_ = (
                 member.network,
                 member.input_names,

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
@@ -16,10 +17,13 @@ from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.table_estimator import TableEstimator
 from skfeatnn._data import settings
 from skfeatnn._data.cuts import MAX_BINS, STRATEGIES, Binning
+from skfeatnn._data.rates import read_event
 from skfeatnn._data.schema import Schema
 from skfeatnn._data.table import Table
+from skfeatnn._data.target import read_target, read_weights
 from skfeatnn._data.training_set import read_training_set
 from skfeatnn._selector import conditional
+from skfeatnn._selector.bin_table import bin_table
 from skfeatnn._selector.choice import choose, textbook
 from skfeatnn._selector.scoring import score_columns
 from skfeatnn._storage.registry import public_estimator
@@ -222,6 +226,57 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         widened = np.zeros((table.n_rows, len(support)), dtype=dtype)
         widened[:, support] = values
         return widened
+
+    def bin_table(
+        self, X: Any, y: Any, sample_weight: Any = None, *, event_label: Any = None
+    ) -> pd.DataFrame:
+        """Count rows in the bins that the columns were scored by.
+
+        Parameters
+        ----------
+        X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+            The training table, or another with the same columns.
+        y : array-like of shape (n_samples,)
+            Class labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            What each row weighs.
+        event_label : label, optional
+            The class whose rate is given. By default the rarer of two.
+
+        Returns
+        -------
+        pandas.DataFrame
+            For each bin or level that has rows: `feature`, `condition`, `count`,
+            `event_rate`, weight of evidence `woe`, and its part of the column's
+            `information_value`. With more than two classes, a rate for each.
+
+        Examples
+        --------
+        >>> from skfeatnn import InfoGainSelector
+        >>> from skfeatnn.datasets import load_german_credit
+        >>> X, y = load_german_credit(return_X_y=True)
+        >>> bins = InfoGainSelector().fit(X, y).bin_table(X, y)
+        >>> bins[bins.feature == "duration"].event_rate.round(2).tolist()
+        [0.21, 0.37]
+        """
+        table = self._open_fitted(X)
+        self._schema_.check(table)
+        weights = read_weights(sample_weight, table.n_rows)
+        if not weights.all():
+            table = table.take_rows(np.flatnonzero(weights))
+        target = read_target(y, weights)
+        labels = [column.kind == "unordered" for column in self._schema_.columns]
+        data = read_training_set(
+            table, target, needs_evidence=False, categorical_features=np.array(labels)
+        )
+        names = getattr(self, "feature_names_in_", range(self.n_features_in_))
+        cuts = {
+            column.position: column.to_numbers(list(self.cuts_[name]))
+            for name, column in zip(names, data.schema.columns, strict=True)
+            if name in self.cuts_ and column.kind != "empty"
+        }
+        event = read_event(target.classes, target.class_totals, event_label)
+        return bin_table(data, cuts, event)
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)

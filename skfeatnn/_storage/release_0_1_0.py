@@ -38,7 +38,14 @@ _PARTS = {
 _ON = 255
 # Each with the value that keeps an old model's behaviour.
 _TABLE_SETTINGS = dict.fromkeys(
-    ["special_codes", "cuts", "exclude", "never_combine", "initial_features"]
+    [
+        "special_codes",
+        "cuts",
+        "exclude",
+        "never_combine",
+        "initial_features",
+        "event_label",
+    ]
 )
 _NEW_PARAMETERS: dict[str, dict[str, Any]] = {
     "FeatNNClassifier": _TABLE_SETTINGS,
@@ -172,6 +179,7 @@ def _upgrade_network(fields: dict[str, Any]) -> None:
 
 def _upgrade_featnn(fields: dict[str, Any]) -> None:
     members, _, fields["_predictor_"] = _ensemble(fields, fields["members_"])
+    fields["_event_"] = len(fields["classes_"]) - 1
     fields["members_"] = members
 
 
@@ -180,6 +188,8 @@ def _upgrade_rules(fields: dict[str, Any]) -> None:
     fields["network_"], fields["_teacher_"] = member.fields["network"], teacher
     rules, default = fields["rules_"], fields["default_rule_"]
     shares = np.array([rule.probabilities for rule in (*rules, default)])
+    totals = np.array([rule.support for rule in (*rules, default)]) @ shares
+    fields["_event_"] = int(totals.argmin())
     fields["rules_"], fields["default_rule_"] = convert(rules), convert(default)
     fields["_predictor_"] = Record(
         "Predictor",

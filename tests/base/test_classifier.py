@@ -3,7 +3,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logit, softmax
 
-from skfeatnn import BackpropClassifier, FeatNNClassifier, NeuroRuleClassifier
+from skfeatnn import (
+    BackpropClassifier,
+    FeatNNClassifier,
+    NeuroRuleClassifier,
+    ScorecardClassifier,
+)
 
 CLASSIFIERS = [
     BackpropClassifier(),
@@ -11,16 +16,17 @@ CLASSIFIERS = [
     BackpropClassifier(output_units="per_class", loss="squared_error"),
     FeatNNClassifier(n_members=2),
     NeuroRuleClassifier(),
+    ScorecardClassifier(),
 ]
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("model", CLASSIFIERS, ids=str)
-def test_scores_are_log_odds(model, n_classes):
+def test_scores_are_log_odds(model, n_classes, seeded):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 2))
     y = np.digitize(X[:, 0] + rng.normal(size=400), [0, 1][: n_classes - 1])
-    model.set_params(random_state=0).fit(X, y)
+    seeded(model).fit(X, y)
     proba, scores = model.predict_proba(X), model.decision_function(X)
     assert_allclose(model.predict_log_proba(X), np.log(proba))
     if n_classes == 2:

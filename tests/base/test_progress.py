@@ -9,6 +9,7 @@ from skfeatnn import (
     FeatNNClassifier,
     FringeFeatureConstructor,
     NeuroRuleClassifier,
+    ScorecardClassifier,
 )
 from skfeatnn._network.learner import Learner
 from skfeatnn.datasets import make_dnf
@@ -40,10 +41,11 @@ class Listener(FitCallback):
         FringeFeatureConstructor,
         FeatNNClassifier,
         NeuroRuleClassifier,
+        ScorecardClassifier,
     ]
 )
-def estimator(request):
-    return request.param(random_state=0)
+def estimator(request, seeded):
+    return seeded(request.param())
 
 
 def test_progress_bar(estimator, capsys):
@@ -113,9 +115,10 @@ def test_a_step_begins_before_its_work(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "kind", [BackpropClassifier, FeatNNClassifier, NeuroRuleClassifier]
+    "kind",
+    [BackpropClassifier, FeatNNClassifier, NeuroRuleClassifier, ScorecardClassifier],
 )
-def test_a_scoring_monitor_gets_the_weights(kind):
+def test_a_scoring_monitor_gets_the_weights(kind, seeded):
     seen = []
 
     def scorer(model, X, y, sample_weight=None):
@@ -123,8 +126,6 @@ def test_a_scoring_monitor_gets_the_weights(kind):
         return {"score": 0.0}
 
     weights = np.arange(400) % 3
-    kind(random_state=0).set_callbacks(ScoringMonitor(scoring=scorer)).fit(
-        X, y, weights
-    )
+    seeded(kind()).set_callbacks(ScoringMonitor(scoring=scorer)).fit(X, y, weights)
     assert seen
     assert all(given is weights for given in seen)

@@ -12,6 +12,7 @@ from skfeatnn import (
     FringeFeatureConstructor,
     InfoGainSelector,
     NeuroRuleClassifier,
+    ScorecardClassifier,
     ThermometerEncoder,
 )
 from skfeatnn._data.folds import capped_sample
@@ -20,9 +21,16 @@ from skfeatnn._data.target import class_factors
 X = np.tile([[0.0], [1.0]], (20, 1))
 
 
-@pytest.fixture(params=[BackpropClassifier, FeatNNClassifier, NeuroRuleClassifier])
-def classifier(request):
-    return request.param(random_state=0)
+@pytest.fixture(
+    params=[
+        BackpropClassifier,
+        FeatNNClassifier,
+        NeuroRuleClassifier,
+        ScorecardClassifier,
+    ]
+)
+def classifier(request, seeded):
+    return seeded(request.param())
 
 
 @pytest.mark.parametrize(
@@ -66,6 +74,7 @@ def test_predict_returns_the_labels(classifier, y):
         BackpropClassifier,
         FeatNNClassifier,
         NeuroRuleClassifier,
+        ScorecardClassifier,
         InfoGainSelector,
         FringeFeatureConstructor,
     ],

@@ -5,12 +5,14 @@ from skfeatnn import (
     BackpropClassifier,
     FeatNNClassifier,
     NeuroRuleClassifier,
+    ScorecardClassifier,
     ThermometerEncoder,
 )
 
 MODELS = {
     "featnn": lambda: FeatNNClassifier(random_state=0),
     "rules": lambda: NeuroRuleClassifier(random_state=0),
+    "scorecard": ScorecardClassifier,
     "network": lambda: BackpropClassifier(random_state=0),
     "pipeline": lambda: make_pipeline(
         ThermometerEncoder(interpolate=True), BackpropClassifier(random_state=0)

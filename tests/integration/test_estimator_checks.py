@@ -7,6 +7,7 @@ from skfeatnn import (
     FringeFeatureConstructor,
     InfoGainSelector,
     NeuroRuleClassifier,
+    ScorecardClassifier,
     ThermometerEncoder,
 )
 
@@ -19,12 +20,15 @@ TRANSFORMERS = [
     InfoGainSelector(conditional=True),
     FringeFeatureConstructor(),
     FringeFeatureConstructor(pattern="fringe", prune=False),
+    FringeFeatureConstructor(pattern="residual"),
 ]
 CLASSIFIERS = [
     BackpropClassifier(),
     BackpropClassifier(solver="lbfgs"),
     FeatNNClassifier(n_members=2),
     NeuroRuleClassifier(),
+    ScorecardClassifier(),
+    ScorecardClassifier(interpolate=True),
 ]
 
 

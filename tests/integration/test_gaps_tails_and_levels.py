@@ -14,8 +14,12 @@ from sklearn.preprocessing import OneHotEncoder
 
 from skfeatnn import BackpropClassifier, FeatNNClassifier, ThermometerEncoder
 
-RAW = pytest.mark.parametrize("model", ["featnn", "rules", "pipeline"], indirect=True)
-SMOOTH = pytest.mark.parametrize("model", ["featnn", "pipeline"], indirect=True)
+RAW = pytest.mark.parametrize(
+    "model", ["featnn", "rules", "scorecard", "pipeline"], indirect=True
+)
+SMOOTH = pytest.mark.parametrize(
+    "model", ["featnn", "scorecard", "pipeline"], indirect=True
+)
 
 
 def risk(model, **columns):
@@ -85,7 +89,8 @@ def test_a_long_tail_keeps_its_shape(model):
     y = rng.random(8000) < expit(-5.5 + 1.3 * np.log(ratio))
     probes = np.array([15.0, 50, 200])
     model.fit(pd.DataFrame({"ratio": ratio}), y)
-    tolerance = 0.18 if hasattr(model, "steps") else 0.08
+    # One network, or one flat bin, is further off than an average of six.
+    tolerance = 0.08 if hasattr(model, "n_members") else 0.18
     expected = expit(-5.5 + 1.3 * np.log(probes))
     assert_allclose(risk(model, ratio=probes), expected, atol=tolerance)
 

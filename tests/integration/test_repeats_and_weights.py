@@ -18,6 +18,7 @@ from skfeatnn import (
     FringeFeatureConstructor,
     InfoGainSelector,
     NeuroRuleClassifier,
+    ScorecardClassifier,
     ThermometerEncoder,
 )
 from skfeatnn.datasets import make_dnf
@@ -129,12 +130,13 @@ def test_a_few_large_groups_lose_no_evidence(model, n_groups):
 
 
 @pytest.mark.parametrize(
-    "kind", [BackpropClassifier, FeatNNClassifier, NeuroRuleClassifier]
+    "kind",
+    [BackpropClassifier, FeatNNClassifier, NeuroRuleClassifier, ScorecardClassifier],
 )
-def test_groups_are_routed_and_checked(kind):
+def test_groups_are_routed_and_checked(kind, seeded):
     groups = np.arange(300) // 3
     with config_context(enable_metadata_routing=True):
-        model = kind(random_state=0).set_fit_request(groups=True)
+        model = seeded(kind()).set_fit_request(groups=True)
         routed = cross_validate(
             model, X[:300], y[:300], cv=GroupKFold(2), params={"groups": groups},
             return_estimator=True, return_indices=True,
@@ -160,7 +162,9 @@ def test_featnn_stops_on_the_rows_that_it_is_given():
         model.fit(X, y, X_val=X_new[:, :3], y_val=y_new)
 
 
-@pytest.mark.parametrize("model", ["featnn", "network", "pipeline"], indirect=True)
+@pytest.mark.parametrize(
+    "model", ["featnn", "scorecard", "network", "pipeline"], indirect=True
+)
 def test_a_table_of_counts_gives_its_rates(model):
     rng = np.random.default_rng(0)
     bads = rng.binomial(1000, rng.uniform(0.02, 0.4, 30))

@@ -47,6 +47,7 @@ def test_cuts_are_the_only_thresholds(table_model):
 
 
 def test_barred_columns_do_not_meet(table_model):
+    y = (X.a >= 37) ^ (X.b >= 61)
     assert any(f.columns == {0, 1} for f in features(table_model.fit(X, y)))
     table_model.set_params(never_combine=[("a", "b")]).fit(X, y)
     assert not any(f.columns >= {0, 1} for f in features(table_model))

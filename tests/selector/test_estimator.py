@@ -212,3 +212,20 @@ def test_memory_follows_the_rows_and_not_the_classes(declared):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 20_000 * 900
+
+
+def test_the_bin_table_counts_the_bins_that_were_scored(frame, loans):
+    X, y = loans
+    X = X.drop(columns="id")
+    selector = InfoGainSelector().fit(frame(X), y)
+    table = selector.bin_table(frame(X), y, event_label="bad")
+    assert (table.groupby("feature")["count"].sum() == len(X)).all()
+    for name in ("months", "opened", "home", "insured"):
+        cuts = selector.cuts_.get(name)
+        bins = X[name] if cuts is None else np.searchsorted(cuts, X[name], side="right")
+        rates = pd.Series(y == "bad").groupby(bins, dropna=False).mean()
+        own = table[table.feature == name]
+        assert_allclose(np.sort(own.event_rate), np.sort(rates))
+        odds = (1 - own.event_rate) / own.event_rate
+        assert_allclose(own.woe, np.log(odds * np.sum(y == "bad") / np.sum(y != "bad")))
+    assert "home is missing" in set(table.condition)

@@ -5,7 +5,7 @@ import matplotlib.pyplot as plt
 import pytest
 from numpy.testing import assert_allclose
 
-from skfeatnn import BackpropClassifier, InfoGainSelector, plot
+from skfeatnn import BackpropClassifier, InfoGainSelector, ScorecardClassifier, plot
 from skfeatnn.datasets import load_dnf_concept
 
 NAMES = [r"cost in $ or $\bad{", "a very long column name " * 4, *"cdefghi"]
@@ -55,6 +55,35 @@ def test_network_and_loss(data):
 
 def test_missing_matplotlib_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    monkeypatch.delitem(sys.modules, "skfeatnn.plot")
+    for name in [name for name in sys.modules if name.startswith("skfeatnn.plot")]:
+        monkeypatch.delitem(sys.modules, name)
     with pytest.raises(ModuleNotFoundError, match="pip install matplotlib"):
         importlib.import_module("skfeatnn.plot")
+
+
+def test_effects_are_the_tables_rows(data):
+    scorecard = ScorecardClassifier(max_interactions=0).fit(*data)
+    rows = scorecard.table().query("feature == @NAMES[0]")
+    (ax,) = plot.plot_effects(scorecard, NAMES[:1])
+    ax.figure.canvas.draw()
+    assert [line.get_ydata()[0] for line in ax.lines[:-1]] == rows.points.tolist()
+    assert [bar.get_height() for bar in ax.figure.axes[1].patches] == rows[
+        "count"
+    ].tolist()
+    with pytest.raises(ValueError, match="no rows for"):
+        plot.plot_effects(scorecard, ["absent"])
+
+
+def test_an_explanation_adds_up(data):
+    X, y = data
+    scorecard = ScorecardClassifier().fit(X, y)
+    ax = plot.plot_explanation(
+        scorecard, X.iloc[-1], label=scorecard.classes_[1], max_terms=1
+    )
+    ax.figure.canvas.draw()
+    total = scorecard.explain(X[-1:]).intercept.item() + sum(
+        bar.get_width() for bar in ax.patches
+    )
+    assert_allclose(total, scorecard.decision_function(X[-1:]))
+    with pytest.raises(ValueError, match="one row"):
+        plot.plot_explanation(scorecard, X)

@@ -1,15 +1,21 @@
-"""Plots of fitted estimators and studies. They need matplotlib.
-
-Each function draws on `ax`, or on a new figure, and returns the axes that it drew on.
-"""
+"""Plots of the papers' parts and studies."""
 
 from __future__ import annotations
 
-import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
+
+from skfeatnn.plot._canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    height_for,
+    new_axes,
+    new_grid,
+    wrap,
+)
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -19,19 +25,6 @@ if TYPE_CHECKING:
     from skfeatnn import BackpropClassifier, InfoGainSelector
     from skfeatnn.studies import DnfStudy
 
-try:
-    import matplotlib.pyplot as plt
-except ModuleNotFoundError as error:
-    raise ModuleNotFoundError(
-        "Plots need matplotlib. Install it with `python -m pip install matplotlib`, or "
-        'with `python -m pip install ".[plot]"` in a clone of skfeatnn.',
-        name="matplotlib",
-    ) from error
-
-__all__ = ["plot_generations", "plot_loss", "plot_network", "plot_scores"]
-
-_BLUE, _ORANGE, _GREY = "#0072B2", "#D55E00", "#B0B0B0"
-_LINE_CHARACTERS, _MAX_LINES, _LINE_INCHES = 48, 4, 0.17
 _MAX_NETWORK_INPUTS = 150
 
 
@@ -65,9 +58,9 @@ def plot_scores(
     """
     support = selector.get_support()
     shown = np.lexsort((~support, -selector.scores_))[:max_columns]
-    labels = _wrap(_input_names(selector)[shown])
-    ax = ax or _new_axes(8, _height_for(labels))
-    for is_kept, colour, label in ((True, _BLUE, "kept"), (False, _GREY, "dropped")):
+    labels = wrap(_input_names(selector)[shown])
+    ax = ax or new_axes(8, height_for(labels))
+    for is_kept, colour, label in ((True, BLUE, "kept"), (False, GREY, "dropped")):
         if len(places := np.flatnonzero(support[shown] == is_kept)):
             scores = selector.scores_[shown[places]]
             ax.barh(places, scores, color=colour, label=label)
@@ -75,7 +68,7 @@ def plot_scores(
             ax.plot(scores, places, "o", color=colour, markersize=4, clip_on=False)
     ax.axvline(
         selector.threshold_,
-        color=_ORANGE,
+        color=ORANGE,
         linestyle="--",
         label="threshold",
         clip_on=False,
@@ -116,7 +109,7 @@ def plot_generations(
     ['dispersion (bits)', 'epochs', 'training time (ms)']
     """
     if ax is None:
-        ax = list(plt.subplots(1, 3, figsize=(11, 3.5), layout="constrained")[1])
+        ax = new_grid(3, 3, 3.7, 3.5)
     ours = study.training.dropna(subset="dispersion")
     measures = {
         "dispersion": "dispersion (bits)",
@@ -160,10 +153,10 @@ def plot_loss(network: BackpropClassifier, *, ax: Axes | None = None) -> Axes:
     ['training', 'validation']
     """
     check_is_fitted(network)
-    ax = ax or _new_axes(6, 4)
+    ax = ax or new_axes(6, 4)
     for curve, colour, label in (
-        (network.loss_curve_, _BLUE, "training"),
-        (network.validation_loss_curve_, _ORANGE, "validation"),
+        (network.loss_curve_, BLUE, "training"),
+        (network.validation_loss_curve_, ORANGE, "validation"),
     ):
         if curve:
             ax.plot(range(1, len(curve) + 1), curve, color=colour, label=label)
@@ -221,8 +214,8 @@ def plot_network(
             f"The network uses {len(units[0])} inputs, and a plot can show "
             f"{_MAX_NETWORK_INPUTS}. Fit it with prune=True, or on fewer inputs."
         )
-    labels = _wrap(names[units[0]])
-    ax = ax or _new_axes(9, _height_for(labels))
+    labels = wrap(names[units[0]])
+    ax = ax or new_axes(9, height_for(labels))
     heights = [(np.arange(len(layer)) + 0.5) / max(len(layer), 1) for layer in units]
     for depth, coef in enumerate(coefs):
         weights = coef[np.ix_(units[depth], units[depth + 1])]
@@ -231,7 +224,7 @@ def plot_network(
             ax.plot(
                 [depth, depth + 1],
                 [heights[depth][source], heights[depth + 1][target]],
-                color=_BLUE if weight > 0 else _ORANGE,
+                color=BLUE if weight > 0 else ORANGE,
                 linewidth=0.4 + 3.6 * abs(weight) / np.abs(weights).max(),
             )
     for depth, height in enumerate(heights):
@@ -246,7 +239,7 @@ def plot_network(
     ax.set_yticks(heights[0], labels, parse_math=False)
     right = ax.secondary_yaxis("right")
     right.set_yticks(
-        heights[-1], _wrap(network.classes_[-len(units[-1]) :]), parse_math=False
+        heights[-1], wrap(network.classes_[-len(units[-1]) :]), parse_math=False
     )
     ax.set(xticks=[], ylim=(1, 0), frame_on=False)
     right.spines["right"].set_visible(False)
@@ -255,24 +248,6 @@ def plot_network(
     return ax
 
 
-def _new_axes(width: float, height: float) -> Axes:
-    return plt.subplots(figsize=(width, height), layout="constrained")[1]
-
-
 def _input_names(estimator: Any) -> np.ndarray:
     numbered = [f"x{position}" for position in range(estimator.n_features_in_)]
     return np.asarray(getattr(estimator, "feature_names_in_", numbered))
-
-
-def _wrap(names: Any) -> list[str]:
-    return [
-        textwrap.fill(
-            str(name), _LINE_CHARACTERS, max_lines=_MAX_LINES, placeholder=" …"
-        )
-        for name in names
-    ]
-
-
-def _height_for(labels: list[str]) -> float:
-    tallest = max((label.count("\n") + 1 for label in labels), default=1)
-    return max(3.0, 0.8 + len(labels) * (0.06 + tallest * _LINE_INCHES))

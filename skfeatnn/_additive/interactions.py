@@ -1,0 +1,265 @@
+"""Constructing conjunctions on an additive model's residuals.
+
+As in FRINGE, each round's conjunctions are primitives for the next.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from itertools import islice, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._additive.axes import LEVEL_PRICE, Axis
+from skfeatnn._additive.design import Part, term_part
+from skfeatnn._additive.projection import Projection
+from skfeatnn._additive.screening import Conjunction, best_pairs, refine
+from skfeatnn._additive.solver import AdditiveFit
+from skfeatnn._additive.terms import TermRules
+from skfeatnn._base.progress import Progress
+from skfeatnn._data.losses import Floats
+from skfeatnn._data.training_set import TrainingSet
+from skfeatnn._model.conditions import Formula
+from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._model.simplify import conjoin
+
+# The search reads about this many conditions, rows and classes at most.
+_N_CONDITIONS, _MAX_CELLS, _MAX_ROWS, _MAX_CLASSES = 256, 2**25, 50_000, 8
+# The next three were set on the panel and on additive synthetic tables. Pairs that get
+# an exact gain in a round, and those of them that are kept to build on if they do not
+# pay.
+_N_PAIRS, _N_RUNNERS_UP = 40, 8
+# Admitting only a few at a time leaves room for longer terms that are built on them.
+_MAX_ADMITTED = 5
+# With m conditions to choose from, a term's first two cost this many times ln(2m) nats
+# each, and any further one this share of that.
+_PRICE, _LATER_SHARE = 1.0, 0.7
+# Moving a threshold off the first grid must gain this many nats.
+_MOVE_PRICE = 1.0
+
+
+class InteractionSearch:
+    """Adds terms to a fit, after its columns' parts. `terms` lists them in order."""
+
+    def __init__(self, fit: AdditiveFit, data: TrainingSet, rules: TermRules) -> None:
+        self.fit, self.data, self.rules = fit, data, rules
+        self.terms: list[Conjunction] = []
+        self.worths: list[float] = []
+        self._parts: dict[Conjunction, Part] = {}
+        self._runners_up: list[Conjunction] = []
+        columns = [data.schema.columns[position] for position in data.values.columns]
+        columns = [column for column in columns if column.kind != "empty"]
+        each = int(np.clip(_N_CONDITIONS // max(len(columns), 1), 1, 7))
+        n_rows = min(_MAX_ROWS, _MAX_CELLS // (each * max(len(columns), 1)))
+        self.rows = np.arange(data.target.n_rows)
+        if len(self.rows) > n_rows:
+            self.rows = np.sort(
+                np.random.default_rng(0).permutation(self.rows)[:n_rows]
+            )
+        self.values, weights = data.values.take(self.rows), fit.weights[self.rows]
+        self.axes = {
+            c.position: Axis(
+                c, self.values[c.position], weights, rules.cuts.get(c.position)
+            )
+            for c in columns
+        }
+        singles = [
+            c for axis in self.axes.values() for c in axis.first_conditions(each)
+        ]
+        self.singles = [(condition,) for condition in singles]
+        self.matrix = FeatureMap(tuple(singles)).matrix(self.values).T
+        self.unit_price = _PRICE * math.log(2 * max(len(singles), 1))
+        self._given = {tuple(f.conditions): f for f in rules.initial_features}
+
+    def run(self, progress: Progress) -> list[list[Conjunction]]:
+        """Search until nothing is new, and return the terms after each round."""
+        history: list[list[Conjunction]] = []
+        can_search = self.rules.max_terms and self.singles
+        while (
+            can_search
+            and not progress.is_stopped
+            and len(history) < self.rules.max_rounds
+        ):
+            progress.begin()
+            before = set(self.terms)
+            self._round()
+            history.append(list(self.terms))
+            # A first round that finds nothing still leaves runners-up to build on.
+            is_stable = set(self.terms) == before and len(history) > 1
+            if progress.end() or is_stable:
+                break
+        return history
+
+    def price(self, term: Conjunction) -> float:
+        """Return the nats that a term must gain: roughly, the length of its name."""
+        if term in self._given:
+            return 0.0
+        n_units = 2 + _LATER_SHARE * (len(term) - 2)
+        n_levels = sum(max(len(condition.operand) - 1, 0) for condition in term)
+        n_scores = min(self.fit.loss.n_scores, _MAX_CLASSES)
+        price = (
+            n_units * self.unit_price + LEVEL_PRICE * n_levels + max(n_scores - 2, 0)
+        )
+        # Columns that an earlier term has joined already need not be named again.
+        earlier = (
+            self.terms[: self.terms.index(term)] if term in self.terms else self.terms
+        )
+        columns = {condition.column for condition in term}
+        n_known = max(
+            (len(columns & {c.column for c in t}) for t in earlier), default=0
+        )
+        return price - _PRICE * max(n_known - 1, 0) * math.log(len(self.axes))
+
+    def _round(self) -> None:
+        gradients, curvatures = self._derivatives()
+        primitives = self._primitives()
+        projection = self._projection(gradients, curvatures, primitives)
+        candidates = self._candidates(projection, primitives, gradients, curvatures)
+        admitted = self._admit(projection, candidates) if candidates else []
+        moved = [
+            self._moved(index, gradients, curvatures)
+            for index in range(len(self.terms))
+        ]
+        if (terms := moved + admitted) == self.terms:
+            return
+        self._set_terms(terms)
+        self.fit.learn(1, tolerance=0.5)
+        kept = self._projection(*self._derivatives()).eliminate(
+            self.fit.term_weights[:, self.classes].T,
+            np.array([self.price(term) for term in self.terms]),
+            self.rules.max_terms,
+        )
+        self.worths = list(kept.values())
+        if len(kept) < len(self.terms):
+            self._set_terms([self.terms[index] for index in kept])
+            self.fit.solve(0.5)
+
+    def _projection(
+        self,
+        gradients: Floats,
+        curvatures: Floats,
+        primitives: Sequence[Conjunction] = (),
+    ) -> Projection:
+        holds = (
+            [self.holds(term) for term in terms] for terms in (self.terms, primitives)
+        )
+        return Projection(self.matrix, gradients, curvatures, *holds)
+
+    def _admit(
+        self, projection: Projection, candidates: list[Conjunction]
+    ) -> list[Conjunction]:
+        # Terms past the limit come in for a while, so that they can replace others.
+        limit = self.rules.max_terms + max(self.rules.max_terms // 4, 1)
+        admitted, gains = projection.admit(
+            np.array([self.holds(term) for term in candidates], np.float32),
+            np.array([self.price(term) for term in candidates]),
+            np.array([self.rules.sign_of(term) for term in candidates]),
+            min(limit - len(self.terms), _MAX_ADMITTED),
+        )
+        best_first = np.argsort(-gains, kind="stable")[:_N_RUNNERS_UP]
+        self._runners_up = [candidates[i] for i in best_first if gains[i] > -np.inf]
+        return [candidates[index] for index in admitted]
+
+    def _derivatives(self) -> tuple[Floats, Floats]:
+        gradients, curvatures = self.fit.derivatives()
+        classes = np.sort(
+            np.argsort(-curvatures.sum(axis=0), kind="stable")[:_MAX_CLASSES]
+        )
+        self.classes = classes
+        return gradients[self.rows][:, classes], curvatures[self.rows][:, classes]
+
+    def holds(self, term: Conjunction) -> NDArray[np.bool_]:
+        return np.logical_and.reduce(
+            [self.axes[c.column.position].holds(c) for c in term]
+        )
+
+    def _primitives(self) -> list[Conjunction]:
+        """Return what to build on besides the terms: their parts, and runners-up."""
+        shorter = [
+            term[:index] + term[index + 1 :]
+            for term in self.terms
+            if len(term) > 2 and term not in self._given
+            for index in range(len(term))
+        ]
+        return [
+            p for p in dict.fromkeys(shorter + self._runners_up) if p not in self.terms
+        ]
+
+    def _candidates(
+        self,
+        projection: Projection,
+        others: list[Conjunction],
+        gradients: Floats,
+        curvatures: Floats,
+    ) -> list[Conjunction]:
+        primitives = [*self.singles, *self.terms, *others]
+        derivatives = np.hstack([gradients, curvatures])
+        totals_of = cache(lambda axis: axis.bin_sums(derivatives, slice(None)))
+        pairs = best_pairs(projection.pair_gains(), primitives, len(self.singles))
+        joined = (
+            (primitives[one], primitives[other][0])
+            for one, other in pairs
+            if self.rules.allows(primitives[one] + primitives[other])
+        )
+        candidates = [*self._given, *others]
+        for first, last in islice(joined, _N_PAIRS):
+            if first not in self._given:
+                *rest, last = refine(
+                    (*first, last), self.axes, derivatives, totals_of, 1.0
+                )
+                first = tuple(rest)
+            # Each corner of the 2 x 2 table has the same contrast. The prior on the
+            # columns' own shapes decides which is the simplest account.
+            firsts = [first, (first[0].negate(),)] if len(first) == 1 else [first]
+            for own, end in product(firsts, (last, last.negate())):
+                candidates.append(_tidy((*own, end)))
+        return [
+            term
+            for term in dict.fromkeys(candidates)
+            if term not in self.terms
+            and (term in self._given or self.rules.allows(term))
+            and self.rules.sign_of(term) is not None
+        ]
+
+    def _moved(self, index: int, gradients: Floats, curvatures: Floats) -> Conjunction:
+        """Refine a term on the residuals that there would be without it."""
+        term = self.terms[index]
+        if term in self._given:
+            return term
+        weights = self.fit.term_weights[index, self.classes]
+        without = gradients - curvatures * weights * self.holds(term)[:, None]
+        derivatives = np.hstack([without, curvatures])
+
+        def totals_of(axis: Axis) -> Floats:
+            return axis.bin_sums(derivatives, slice(None))
+
+        moved = _tidy(refine(term, self.axes, derivatives, totals_of, _MOVE_PRICE))
+        return moved if self.rules.allows(moved) else term
+
+    def _set_terms(self, terms: list[Conjunction]) -> None:
+        """Put new terms in the fit. One in an old one's place takes its weight."""
+        old = dict(zip(self.terms, self.fit.term_weights, strict=True))
+        if len(terms) >= len(self.terms):
+            old = dict(zip(terms, old.values(), strict=False))
+        self.terms = list(dict.fromkeys(terms))
+        new = [term for term in self.terms if term not in self._parts]
+        formulas = tuple(self.formula(term) for term in new)
+        for term, formula, holds in zip(
+            new, formulas, FeatureMap(formulas).holds(self.data.values), strict=True
+        ):
+            self._parts[term] = term_part(formula, holds, self.rules.sign_of(term) or 0)
+        self._parts = {term: self._parts[term] for term in self.terms}
+        weights = [
+            old.get(term, np.zeros(self.fit.loss.n_scores)) for term in self.terms
+        ]
+        self.fit.replace_terms([self._parts[term] for term in self.terms], weights)
+
+    def formula(self, term: Conjunction) -> Formula:
+        return self._given.get(term) or conjoin(term)
+
+
+def _tidy(conditions: Conjunction) -> Conjunction:
+    return conjoin(conditions).conditions

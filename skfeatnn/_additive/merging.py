@@ -1,0 +1,171 @@
+"""Deciding which of a column's bins share a row of the table."""
+
+from __future__ import annotations
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import entr
+
+from skfeatnn._data.losses import Floats
+
+# A row has to gain this many nats on the smoothed shape, and this many for each unit of
+# curvature, which bounds its cost in mean log loss. Set on the benchmark panel.
+_ROW_PRICE, _ROW_PRICE_BY_SIZE = 0.03, 1e-4
+# The prior variance of one step of a shape that has only a few.
+_STEP_VARIANCE = 1.0
+# Flat steps replace a smooth shape only if they are this many nats likelier. On a few
+# hundred rows they often win by less, and then predict worse.
+_STEPS_MARGIN = 2.0
+# More levels than this are first put in this many groups, in order of effect.
+_MAX_PIECES = 256
+
+
+class Shape(NamedTuple):
+    """A column's ordinary bins, in order. Arrays have shape (n_bins, n_scores).
+
+    `fitted` is the smoothed effect, and `observed` what each bin's own rows say.
+    """
+
+    fitted: Floats
+    observed: Floats
+    curvatures: Floats
+
+
+class Merged(NamedTuple):
+    """Each bin's row, each row's effect, and the log evidence for having any rows."""
+
+    row_of_bin: NDArray[np.intp]
+    effects: Floats
+    evidence: float
+
+
+def merge(
+    shape: Shape, smooth_evidence: float, is_ordered: bool, sign: int, max_rows: int
+) -> Merged:
+    """Follow the smooth shape closely, unless a few flat steps are likelier."""
+    fitted, observed, curvatures = shape
+    order = np.arange(len(fitted)) if is_ordered else _by_effect(shape)
+    runs = _Runs(fitted[order], curvatures[order])
+
+    def rows_at(price: float) -> NDArray[np.intp]:
+        rows = np.empty(len(order), np.intp)
+        rows[order] = runs.best(price)
+        return rows
+
+    price = row_price(curvatures)
+    while (rows := rows_at(price)).max() >= max_rows:
+        price *= 1.5
+    best = Merged(rows, _means(rows, fitted, curvatures), smooth_evidence)
+    while rows.max() > 0:
+        steps = _as_steps(rows, observed, curvatures, is_ordered)
+        if (
+            steps.evidence > best.evidence
+            and (sign * np.diff(steps.effects, axis=0) >= 0).all()
+        ):
+            best = steps
+        rows = rows_at(price := 3 * price)
+    return best
+
+
+def row_price(curvatures: Floats) -> float:
+    return _ROW_PRICE * curvatures.shape[1] + _ROW_PRICE_BY_SIZE * curvatures.sum()
+
+
+def _by_effect(shape: Shape) -> NDArray[np.intp]:
+    """Order levels along the direction in which their effects differ most."""
+    centred = shape.fitted - _means(
+        np.zeros(len(shape.fitted), np.intp), shape.fitted, shape.curvatures
+    )
+    direction = np.linalg.svd(centred, full_matrices=False)[2][0]
+    direction *= np.sign(direction[np.abs(direction).argmax()])
+    return np.argsort((centred @ direction).round(9), kind="stable")
+
+
+def _totals(rows: NDArray[np.intp], by_bin: Floats) -> Floats:
+    totals = np.zeros((rows.max() + 1, by_bin.shape[1]))
+    np.add.at(totals, rows, by_bin)
+    return totals
+
+
+def _means(rows: NDArray[np.intp], effects: Floats, curvatures: Floats) -> Floats:
+    return _totals(rows, effects * curvatures) / _totals(rows, curvatures)
+
+
+def _as_steps(
+    rows: NDArray[np.intp], observed: Floats, curvatures: Floats, is_ordered: bool
+) -> Merged:
+    """Weigh the account in which each row is flat, and independent of the others."""
+    centre = _means(0 * rows, observed, curvatures)
+    totals, n_rows = _totals(rows, curvatures), rows.max() + 1
+    sums = _totals(rows, (observed - centre) * curvatures)
+    precisions = totals + 1 / _STEP_VARIANCE
+    occam = np.log(_STEP_VARIANCE * precisions).sum() * (n_rows - 1) / n_rows
+    if is_ordered:
+        which_bins = math.log(math.comb(len(rows) - 1, n_rows - 1)) + _STEPS_MARGIN
+    else:
+        which_bins = len(rows) * entr(np.bincount(rows) / len(rows)).sum()
+    evidence = ((sums**2 / precisions).sum() - occam) / 2 - which_bins
+    return Merged(rows, centre + sums / precisions, float(evidence))
+
+
+class _Runs:
+    """Parts a sequence into runs with the least weighted squared error, exactly."""
+
+    def __init__(self, effects: Floats, curvatures: Floats) -> None:
+        n_pieces = min(len(effects), _MAX_PIECES)
+        self.ends = np.linspace(0, len(effects), n_pieces + 1).round().astype(np.intp)
+        weight, first, second = (
+            np.vstack(
+                [0 * effects[:1], np.cumsum(curvatures * effects**power, axis=0)]
+            )[self.ends]
+            for power in range(3)
+        )
+        # errors[stop, start] is the error of the run of pieces from `start` to `stop`.
+        weight, first, second = (
+            each[:, None] - each for each in (weight, first, second)
+        )
+        self.errors = (second - first**2 / np.maximum(weight, 1e-12)).sum(axis=2) / 2
+
+    def best(self, price: float) -> NDArray[np.intp]:
+        costs, starts = np.zeros(len(self.ends)), [0]
+        for stop in range(1, len(self.ends)):
+            options = costs[:stop] + self.errors[stop, :stop]
+            starts.append(int(options.argmin()))
+            costs[stop] = options[starts[-1]] + price
+        chosen = [len(self.ends) - 1]
+        while chosen[-1]:
+            chosen.append(starts[chosen[-1]])
+        sizes = np.diff(self.ends[chosen[::-1]])
+        return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def needed_knots(
+    knots: Floats, effects: Floats, curvatures: Floats, max_rows: int
+) -> list[int]:
+    """Drop the knots of a sloped shape that a straight line between others can replace.
+
+    `effects` and `curvatures` have shape (n_knots, n_scores).
+    """
+    price, halves = row_price(curvatures), knots / 2
+
+    def error(start: int, stop: int) -> float:
+        inside = slice(start, stop)
+        shares = (halves[inside, None] - halves[start]) / (halves[stop] - halves[start])
+        line = effects[start] + shares * (effects[stop] - effects[start])
+        return float((curvatures[inside] * (effects[inside] - line) ** 2).sum() / 2)
+
+    kept = list(range(len(knots)))
+    while len(kept) > 2:
+        now = [error(*ends) for ends in pairwise(kept)]
+        rises = [
+            error(kept[i], kept[i + 2]) - now[i] - now[i + 1]
+            for i in range(len(kept) - 2)
+        ]
+        if min(rises) > price and len(kept) <= max_rows + 1:
+            break
+        del kept[int(np.argmin(rises)) + 1]
+    return kept

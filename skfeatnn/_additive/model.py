@@ -1,0 +1,74 @@
+"""One whole fit of an additive model with interactions, from a training set."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skfeatnn._additive.design import Design, column_parts
+from skfeatnn._additive.interactions import InteractionSearch
+from skfeatnn._additive.solver import AdditiveFit
+from skfeatnn._additive.terms import TermRules
+from skfeatnn._base.progress import Progress
+from skfeatnn._data.cuts import Binning
+from skfeatnn._data.folds import capped_sample
+from skfeatnn._data.losses import Floats
+from skfeatnn._data.training_set import TrainingSet
+from skfeatnn._encoder.coding import fit_codes
+from skfeatnn._encoder.thermometer import Code, Style
+from skfeatnn._model.conditions import Formula
+
+# Above this, the largest classes are thinned. A bin in 32 then still has 8,000 rows.
+MAX_ROWS = 250_000
+
+
+class Fitted(NamedTuple):
+    """A fit on `data`, whose parts are `codes` and then the last round's terms.
+
+    `worths` holds the marginal likelihood that each term adds. Adding `correction` to
+    the intercept makes up for any rows that were thinned out.
+    """
+
+    fit: AdditiveFit
+    data: TrainingSet
+    codes: list[Code]
+    rounds: list[list[Formula]]
+    worths: list[float]
+    correction: Floats
+
+
+def fit_with_interactions(
+    data: TrainingSet,
+    by_class: Floats,
+    n_bins: int,
+    interpolate: bool,
+    rules: TermRules,
+    progress: Progress,
+) -> Fitted:
+    loss, totals = data.target.loss, data.target.class_totals
+    if data.target.n_rows > MAX_ROWS:
+        data = data.take(
+            capped_sample(data.target.y, MAX_ROWS, np.random.default_rng(0))
+        )
+    correction = loss.link(np.log(totals / data.target.class_totals)[None])[0]
+    style = Style(interpolate, rare_share=np.inf, finds_codes=True)
+    # MDL finds where an effect jumps, which a slope cannot use.
+    binning = Binning("tails" if interpolate else "fine", n_bins)
+    codes = fit_codes(data, binning, rules.cuts, style, monotone=rules.signs)
+    codes = [code for code in codes if code.steps or code.flags]
+    weights = data.target.reweighted(by_class).likelihood_weights()
+    design = Design(
+        column_parts(codes, data.values, weights, rules.signs), len(weights)
+    )
+    fit = AdditiveFit(design, data.target.y, weights, loss)
+    progress.begin()
+    fit.learn()
+    progress.end()
+    search = InteractionSearch(fit, data, rules)
+    rounds = [
+        [search.formula(term) for term in terms] for terms in search.run(progress)
+    ]
+    if search.terms:
+        fit.learn(2)
+    return Fitted(fit, data, codes, rounds or [[]], search.worths, correction)

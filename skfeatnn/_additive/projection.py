@@ -1,0 +1,156 @@
+"""What a conjunction would gain, once the model's other inputs have adjusted."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import cho_factor, solve_triangular
+
+from skfeatnn._additive.design import TERM
+from skfeatnn._additive.screening import contrast_gain
+from skfeatnn._additive.solver import FIRST_VARIANCES
+from skfeatnn._data.losses import Floats
+
+# The prior precision of a single condition's weight, when it is projected out.
+_MAIN_PRECISION = 4.0
+
+
+class Projection:
+    """The curvature among single conditions, terms and primitives, for each class.
+
+    With it a term's gain is exact to second order, after the model has adjusted.
+    """
+
+    def __init__(
+        self,
+        singles: NDArray[np.float32],
+        gradients: Floats,
+        curvatures: Floats,
+        terms: Sequence[NDArray[np.bool_]],
+        primitives: Sequence[NDArray[np.bool_]] = (),
+    ) -> None:
+        """`singles` has shape (n_singles, n_rows), and each of the others (n_rows,)."""
+        self.n_terms = len(terms)
+        self.gradients = gradients.T.astype(np.float32)
+        self.curvatures = curvatures.T.astype(np.float32)
+        ones = np.ones((1, len(gradients)), np.float32)
+        built = [holds[None] for holds in (*terms, *primitives)]
+        # Its rows are the single conditions, the terms, the primitives and a constant.
+        self.matrix = np.vstack([singles, *built, ones], dtype=np.float32)
+        self.n_singles = len(singles)
+        self.hessians = []
+        for own in self.curvatures:
+            rooted = self.matrix * np.sqrt(own)
+            self.hessians.append((rooted @ rooted.T).astype(np.float64))
+        self.in_model = np.append(-1, np.arange(self.n_singles + len(terms)))
+        precisions = np.repeat(
+            [1e-6, _MAIN_PRECISION, 1 / FIRST_VARIANCES[TERM]],
+            [1, self.n_singles, len(terms)],
+        )
+        self.factors = []
+        for hessian in self.hessians:
+            own = hessian[np.ix_(self.in_model, self.in_model)]
+            # float32 sums can leave a curvature a little short of positive.
+            own = own + np.diag(precisions + 1e-5 * np.diag(own))
+            self.factors.append(np.tril(cho_factor(own, lower=True)[0]))
+
+    def pair_gains(self) -> Floats:
+        """Return the contrast of each primitive with each single condition."""
+        total, singles = 0.0, slice(self.n_singles)
+        for gradient, hessian in zip(self.gradients, self.hessians, strict=True):
+            crossed = self.matrix @ (self.matrix[singles] * gradient).T
+            by_row = self.matrix @ gradient
+            total = total + contrast_gain(
+                [crossed[:-1], by_row[:-1, None], by_row[singles], by_row[-1]],
+                [
+                    hessian[:-1, singles],
+                    hessian[:-1, -1:],
+                    hessian[-1, singles],
+                    hessian[-1, -1],
+                ],
+            )
+        return np.asarray(total)
+
+    def admit(
+        self, holds: NDArray[np.float32], prices: Floats, signs: Floats, room: int
+    ) -> tuple[list[int], Floats]:
+        """Admit the best candidate while one pays. Return those, and the others' gains.
+
+        `holds` has shape (n_candidates, n_rows), and `signs` bounds their weights.
+        """
+        variance = FIRST_VARIANCES[TERM]
+        slopes = (self.gradients @ holds.T).astype(np.float64)
+        grams = []
+        for curvature, factor in zip(self.curvatures, self.factors, strict=True):
+            weighted = holds * curvature
+            crossed = (self.matrix @ weighted.T)[self.in_model]
+            explained = solve_triangular(
+                factor, crossed, lower=True, check_finite=False
+            )
+            grams.append(weighted @ holds.T - explained.T @ explained)
+        gram = np.array(grams)
+        trust = self._trust(holds, slopes)
+
+        admitted: list[int] = []
+        while True:
+            own = np.einsum("kii->ki", gram).clip(0) + 1 / variance
+            gains = (trust * slopes**2 / own - np.log(variance * own)).sum(
+                axis=0
+            ) / 2 - prices
+            gains[signs * slopes[0] > 0] = gains[admitted] = -np.inf
+            best = int(gains.round(6).argmax())
+            if gains[best] <= 0 or len(admitted) >= room:
+                break
+            admitted.append(best)
+            shares = gram[:, :, best] / own[:, best, None]
+            slopes = slopes - shares * slopes[:, best, None]
+            gram = gram - shares[:, :, None] * gram[:, None, best]
+        return admitted, gains
+
+    def _trust(self, holds: NDArray[np.float32], slopes: Floats) -> Floats:
+        """Discount a gain that rests on a few extreme rows.
+
+        Those make the gradients inside a term spread more than their curvature says.
+        """
+        g, h = self.gradients, self.curvatures
+        total, squares, products, weights = (
+            (each @ holds.T) for each in (h, g * g, g * h, h * h)
+        )
+        shift = slopes / (total + 1 / FIRST_VARIANCES[TERM])
+        spread = squares - 2 * shift * products + shift**2 * weights
+        # With weights other than 1, even well-behaved gradients spread in proportion.
+        usual = np.maximum((g * g).sum(axis=1) / h.sum(axis=1), 1e-9)[:, None]
+        return np.sqrt(np.minimum((total + 1) / (spread / usual + 1).clip(1), 1))
+
+    def eliminate(
+        self, weights: Floats, prices: Floats, limit: int
+    ) -> dict[int, float]:
+        """Drop the term that pays least, until all pay and fit the limit.
+
+        `weights` has shape (n_classes, n_terms). Return the rest, each with the
+        marginal likelihood that it adds.
+        """
+        kept, last = list(range(self.n_terms)), slice(-self.n_terms, None)
+        covariances = np.linalg.inv(
+            [f[last, last] @ f[last, last].T for f in self.factors]
+        )
+        while kept:
+            worths = self._worths(weights, covariances)
+            net = worths - prices[kept]
+            worst = int(net.round(6).argmin())
+            if net[worst] > 0 and len(kept) <= limit:
+                return dict(zip(kept, worths.tolist(), strict=True))
+            shares = covariances[:, :, worst] / covariances[:, worst, worst, None]
+            weights = np.delete(weights - shares * weights[:, worst, None], worst, 1)
+            covariances = covariances - shares[:, :, None] * covariances[:, None, worst]
+            covariances = np.delete(np.delete(covariances, worst, 1), worst, 2)
+            del kept[worst]
+        return {}
+
+    @staticmethod
+    def _worths(weights: Floats, covariances: Floats) -> Floats:
+        variances = np.einsum("kii->ki", covariances)
+        occam = np.log(FIRST_VARIANCES[TERM] / variances)
+        return (weights**2 / variances - occam).sum(axis=0) / 2

@@ -1,0 +1,40 @@
+"""Which conjunctions may be terms of an additive model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from skfeatnn._additive.screening import Conjunction
+from skfeatnn._data.settings import Cuts
+from skfeatnn._model.conditions import COMPARE, Formula
+from skfeatnn._search.pool import Barriers
+
+
+@dataclass(frozen=True)
+class TermRules:
+    """Which terms are allowed. `signs` holds the monotone columns' directions."""
+
+    max_terms: int
+    max_conditions: int = 4
+    max_rounds: int = 10
+    barriers: Barriers = field(default_factory=Barriers)
+    signs: Mapping[int, int] = field(default_factory=dict)
+    cuts: Cuts = field(default_factory=dict)
+    initial_features: Sequence[Formula] = ()
+
+    def sign_of(self, conditions: Conjunction) -> int | None:
+        """Return the sign that a term's weight must have: 0 for any, None for none."""
+        needed = set()
+        for condition in conditions:
+            if sign := self.signs.get(condition.column.position):
+                if condition.test in (*COMPARE, "true", "false"):
+                    needed.add(sign if condition.test in (">=", ">", "true") else -sign)
+                elif not set(condition.operand) <= set(condition.column.special):
+                    return None
+        return None if len(needed) > 1 else sum(needed)
+
+    def allows(self, conditions: Conjunction) -> bool:
+        columns = frozenset(condition.column.position for condition in conditions)
+        is_short = len(columns) > 1 and len(conditions) <= self.max_conditions
+        return is_short and not self.barriers.forbid(columns)

@@ -1,0 +1,1 @@
+"""Additive models as short tables of points."""

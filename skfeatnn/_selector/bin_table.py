@@ -1,0 +1,70 @@
+"""Counting a column's bins by class, for the reports that credit analysts read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from skfeatnn._data.columns import Column
+from skfeatnn._data.cuts import Binning, choose_cuts
+from skfeatnn._data.histogram import histogram_of
+from skfeatnn._data.losses import Floats
+from skfeatnn._data.rates import log_ratios, rate_columns
+from skfeatnn._data.target import Target
+from skfeatnn._data.training_set import TrainingSet
+from skfeatnn._model.bins import Bins
+
+
+def bins_at(column: Column, cuts: Floats | None) -> Bins:
+    """Without `cuts`, each level is a bin."""
+    if cuts is None:
+        n_levels = {"boolean": 2, "ordered": len(column.levels)}.get(column.kind, 0)
+        cuts = np.arange(1.0, n_levels)
+    return Bins(column, cuts)
+
+
+def quantile_bins(
+    column: Column, numbers: Floats, weights: Floats, n_bins: int
+) -> Bins:
+    if not column.is_quantity:
+        return bins_at(column, None)
+    histogram = histogram_of(numbers, weights, None)
+    return Bins(column, choose_cuts(column, histogram, Binning("quantile", n_bins)))
+
+
+def class_counts(bins: Bins, numbers: Floats, target: Target) -> Floats:
+    """Return each class's weight in each bin, as (n_bins, n_classes)."""
+    shape = len(bins), target.n_classes
+    cells = bins.of(numbers) * target.n_classes + target.y
+    return (
+        np.bincount(cells, target.weights, shape[0] * shape[1])
+        .reshape(shape)
+        .astype(np.float64)
+    )
+
+
+def bin_table(
+    data: TrainingSet, cuts: Mapping[int, NDArray[Any]], event: int
+) -> pd.DataFrame:
+    """Describe each bin that has any rows."""
+    schema, values, target = data
+    frames = []
+    for column in schema.columns:
+        bins = bins_at(column, cuts.get(column.position))
+        counts = class_counts(bins, values[column.position], target)
+        filled = np.flatnonzero(counts.any(axis=1)).tolist()
+        frame = pd.DataFrame(
+            {
+                "feature": column.name,
+                "condition": [str(bins.formula([i])) for i in filled],
+            }
+            | rate_columns(counts[filled], target.class_totals, target.classes, event)
+        )
+        if target.n_classes == 2:
+            frame["information_value"] = np.multiply(*log_ratios(*counts[filled].T))
+        frames.append(frame)
+    return pd.concat(frames, ignore_index=True)

@@ -1,0 +1,185 @@
+"""Plots of what a table model has learned, and of why it scored one row as it did."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from skfeatnn.plot._canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    height_for,
+    new_axes,
+    new_grid,
+    wrap,
+)
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from matplotlib.axes import Axes
+
+    from skfeatnn import ScorecardClassifier
+
+_MAX_PANELS = 12
+
+
+def plot_effects(
+    scorecard: ScorecardClassifier,
+    columns: Sequence[str] | None = None,
+    *,
+    label: Any = None,
+    ax: Sequence[Axes] | None = None,
+) -> Sequence[Axes]:
+    """Draw each column's points by bin, on one scale, over bars of the bins' counts.
+
+    Parameters
+    ----------
+    scorecard : ScorecardClassifier
+        A fitted scorecard.
+    columns : sequence of str, optional
+        The columns to draw. By default the twelve whose effects vary most.
+    label : label, optional
+        With more than two classes, the one whose log-odds are drawn.
+    ax : sequence of matplotlib.axes.Axes, optional
+        Where to draw, one for each column.
+
+    Returns
+    -------
+    sequence of matplotlib.axes.Axes
+        The axes of the effects.
+
+    Examples
+    --------
+    >>> from skfeatnn import ScorecardClassifier
+    >>> from skfeatnn.datasets import load_german_credit
+    >>> from skfeatnn.plot import plot_effects
+    >>> scorecard = ScorecardClassifier().fit(*load_german_credit(return_X_y=True))
+    >>> plot_effects(scorecard)[0].get_title()
+    'checking_status'
+    """
+    table = scorecard.table()
+    effect = "points" if "points" in table else f"log_odds_{label}"
+    if effect not in table:
+        raise ValueError(f"Give `label`: one of {scorecard.classes_.tolist()}.")
+    table = table.iloc[1 : len(table) - len(scorecard.interactions_)]
+    spreads = (table["count"] * table[effect] ** 2).groupby(table.feature).sum()
+    if columns is None:
+        columns = spreads.nlargest(_MAX_PANELS).index.tolist()
+    if absent := [name for name in columns if name not in spreads.index]:
+        raise ValueError(f"The scorecard has no rows for {absent}.")
+    if not len(columns):
+        raise ValueError("The scorecard has no column with an effect of its own.")
+    ax = new_grid(len(columns), 3, 4.8, 3.6) if ax is None else ax
+    for axes, name in zip(ax, columns, strict=True):
+        _draw_shape(axes, name, table[table.feature == name], effect)
+    limits = np.array([axes.get_ylim() for axes in ax])
+    for axes in ax:
+        axes.set_ylim(limits.min(), limits.max())
+    return ax
+
+
+def _draw_shape(ax: Axes, name: str, rows: pd.DataFrame, effect: str) -> None:
+    places, behind = np.arange(len(rows)), ax.twinx()
+    behind.bar(places, rows["count"], color=GREY, alpha=0.45)
+    behind.set_ylabel("count", color="grey")
+    behind.tick_params(colors="grey")
+    ax.set_zorder(behind.get_zorder() + 1)
+    ax.patch.set_visible(False)
+    ends = rows.get(f"{effect}_at_high", rows[effect])
+    ax.plot(
+        [places - 0.5, places + 0.5], [rows[effect], ends], color=BLUE, linewidth=2.5
+    )
+    ax.axhline(0, color="black", linewidth=0.5)
+    own_name = re.compile(rf"(?:^|(?<=[\s(])){re.escape(name)} (?:== |in |is )?")
+    ax.set_xticks(
+        places,
+        wrap((own_name.sub("", text) for text in rows.condition), 26),
+        parse_math=False,
+        rotation=45,
+        rotation_mode="anchor",
+        horizontalalignment="right",
+        fontsize=7,
+    )
+    ax.set_title(wrap([name])[0], parse_math=False)
+    ax.set_ylabel("points" if effect == "points" else "log-odds")
+
+
+def plot_explanation(
+    model: Any,
+    row: Any,
+    *,
+    label: Any = None,
+    max_terms: int = 12,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw what each term adds to one row's log-odds, the largest first.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted model that has ``explain``.
+    row : dict, series, or table of one row
+        The applicant.
+    label : label, optional
+        The class whose log-odds are drawn. By default the model's ``event_label_``.
+    max_terms : int, default=12
+        Draw this many terms, and the sum of the others.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> from skfeatnn import ScorecardClassifier
+    >>> from skfeatnn.datasets import load_german_credit
+    >>> from skfeatnn.plot import plot_explanation
+    >>> X, y = load_german_credit(return_X_y=True)
+    >>> plot_explanation(ScorecardClassifier().fit(X, y), X[:1]).get_xlabel()
+    'added to the log-odds of bad'
+    """
+    row = row.to_dict() if isinstance(row, pd.Series) else row
+    label = model.event_label_ if label is None else label
+    explained = model.explain(row, label=label)
+    if len(explained) != 1:
+        raise ValueError(f"Give one row to explain, not {len(explained)}.")
+    intercept, parts = explained.iat[0, 0], explained.iloc[0, 1:]
+    parts = parts[parts != 0].sort_values(key=np.abs, ascending=False, kind="stable")
+    frame = nw.from_native(row, eager_only=True, pass_through=True)
+    named = frame.rows(named=True)[0] if isinstance(frame, nw.DataFrame) else row
+    named = named if isinstance(named, dict) else {}
+    sizes = parts.iloc[:max_terms].tolist()
+    texts = [_term_text(name, named) for name in parts.index[:max_terms]]
+    if len(others := parts.iloc[max_terms:]):
+        sizes, texts = [*sizes, others.sum()], [*texts, f"{len(others)} others"]
+    labels = wrap(texts)
+    ax = ax or new_axes(8, height_for(labels))
+    bars = ax.barh(
+        range(len(sizes)), sizes, color=[ORANGE if size > 0 else BLUE for size in sizes]
+    )
+    ax.bar_label(bars, fmt="%+.2f", padding=3, fontsize=8)
+    ax.axvline(0, color="black", linewidth=0.5)
+    ax.set_yticks(range(len(sizes)), labels, parse_math=False)
+    ax.set_xlabel(f"added to the log-odds of {label}", parse_math=False)
+    ax.set_title(f"From {intercept:.2f} to {intercept + parts.sum():.2f}")
+    ax.use_sticky_edges = False
+    ax.margins(x=0.12, y=0.02)
+    ax.invert_yaxis()
+    return ax
+
+
+def _term_text(name: str, values: dict[str, Any]) -> str:
+    if name not in values:
+        return name
+    if pd.isna(value := values[name]):
+        return f"{name} is missing"
+    return f"{name} = {value:.7g}" if isinstance(value, float) else f"{name} = {value}"
