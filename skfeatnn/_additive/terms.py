@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from skfeatnn._additive.screening import Conjunction
 from skfeatnn._data.settings import Cuts
-from skfeatnn._model.conditions import COMPARE, Formula
+from skfeatnn._model.conditions import Formula
+from skfeatnn._model.monotone import sign_of_all
 from skfeatnn._search.pool import Barriers
 
 
@@ -25,14 +26,7 @@ class TermRules:
 
     def sign_of(self, conditions: Conjunction) -> int | None:
         """Return the sign that a term's weight must have: 0 for any, None for none."""
-        needed = set()
-        for condition in conditions:
-            if sign := self.signs.get(condition.column.position):
-                if condition.test in (*COMPARE, "true", "false"):
-                    needed.add(sign if condition.test in (">=", ">", "true") else -sign)
-                elif not set(condition.operand) <= set(condition.column.special):
-                    return None
-        return None if len(needed) > 1 else sum(needed)
+        return sign_of_all(conditions, self.signs)
 
     def allows(self, conditions: Conjunction) -> bool:
         columns = frozenset(condition.column.position for condition in conditions)

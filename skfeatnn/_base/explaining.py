@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -13,6 +14,7 @@ from skfeatnn._data.columns import OTHER, Column
 from skfeatnn._data.formatting import text_value, unique_names
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.rates import label_index
+from skfeatnn._data.values import Values
 
 
 def chosen_score(classes: NDArray[Any], label: Any) -> tuple[int, int]:
@@ -64,6 +66,23 @@ def value_texts(column: Column, numbers: Floats) -> list[str]:
             )
             texts.append(f"{column.name} = {text_value(column.to_value(shown))}")
     return [texts[i] for i in index.tolist()]
+
+
+def column_reasons(
+    columns: Sequence[Column], values: Values, sizes: Floats, top: int
+) -> NDArray[np.object_]:
+    """Describe each row's `top` largest log-odds, of shape (n_rows, n_columns)."""
+    positions, is_reason = largest_first(sizes, top)
+    texts = np.full(positions.shape, None, dtype=object)
+    for position in np.unique(positions[is_reason]).tolist():
+        rows, places = np.nonzero(is_reason & (positions == position))
+        own = zip(
+            value_texts(columns[position], values[position][rows]),
+            sizes[rows, position].tolist(),
+            strict=True,
+        )
+        texts[rows, places] = [f"{what}: {size:.3g} log-odds" for what, size in own]
+    return texts
 
 
 def reasons_frame(X: Any, texts: NDArray[np.object_]) -> pd.DataFrame:

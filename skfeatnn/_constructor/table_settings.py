@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.table_model import TableModel
 from skfeatnn._constructor.constraints import read_barriers, read_features
 from skfeatnn._data import settings
 from skfeatnn._data.evidence import read_groups
 from skfeatnn._data.pooling import Pooling
 from skfeatnn._data.rates import read_event
-from skfeatnn._data.table import Table
 from skfeatnn._data.target import read_target, read_weights
 from skfeatnn._data.training_set import TrainingSet, read_training_set
 from skfeatnn._model.conditions import Formula
+from skfeatnn._model.monotone import Signs, sign_of
 from skfeatnn._search.pool import Barriers
 
 
@@ -26,6 +27,16 @@ class Constraints(NamedTuple):
     cuts: settings.Cuts
     barriers: Barriers
     initial_features: list[Formula]
+    signs: Signs
+
+    def term_rules(self, max_terms: int) -> TermRules:
+        return TermRules(
+            max_terms,
+            barriers=self.barriers,
+            signs=self.signs,
+            cuts=self.cuts,
+            initial_features=self.initial_features,
+        )
 
 
 class ConstrainedModel(TableModel):
@@ -37,13 +48,14 @@ class ConstrainedModel(TableModel):
     exclude: Any
     never_combine: Any
     initial_features: Any
+    monotonic_cst: Any
     event_label: Any
     classes_: NDArray[Any]
     _event_: int
 
     def _read_training(
         self, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> tuple[Table, TrainingSet, Constraints]:
+    ) -> tuple[TrainingSet, Constraints]:
         table, weights = self._open_weighted(X, sample_weight)
         data = read_training_set(
             table,
@@ -63,12 +75,21 @@ class ConstrainedModel(TableModel):
             settings.read_cuts(table, columns, self.cuts),
             barriers,
             read_features(table, columns, self.initial_features, barriers),
+            settings.read_signs(
+                table, columns, self.monotonic_cst, data.target.n_classes
+            ),
         )
+        for feature in constraints.initial_features:
+            if sign_of(feature, constraints.signs) is None:
+                raise ValueError(
+                    f"`initial_features` has {feature}, which would break "
+                    "`monotonic_cst` whatever its weight."
+                )
         self.classes_ = data.target.classes
         self._event_ = read_event(
             self.classes_, data.target.class_totals, self.event_label
         )
-        return table, data, constraints
+        return data, constraints
 
     @property
     def event_label_(self) -> Any:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils.parallel import Parallel, delayed
 
 from skfeatnn._base.progress import Progress
+from skfeatnn._featnn.findings import with_findings
 from skfeatnn._featnn.importance import loss_when_shuffled
 from skfeatnn._featnn.members import Member, predictor_of
 from skfeatnn._featnn.problem import Additive, Problem, fit_additive
@@ -57,11 +58,20 @@ def fit_members(
         if len(candidates) < n_members:
             progress.begin()
 
-    members = choose_members(candidates)
-    rises = sum(
-        _probe(problem, member, is_held_out, rng)
-        for member, is_held_out in zip(members, held_out, strict=False)
-    )
+    members, rises = [], np.zeros(len(problem.data.schema.columns))
+    for member, is_held_out, additive in zip(
+        choose_members(candidates), held_out, additives, strict=False
+    ):
+        held = problem.validation
+        if is_held_out.any():
+            held = problem.data.take(np.flatnonzero(is_held_out))
+        rows = rng.permutation((held or problem.data).target.n_rows)[:_IMPORTANCE_ROWS]
+        sample = (held or problem.data).take(np.sort(rows))
+        members.append(with_findings(member, additive.terms, held, sample))
+        predictor = predictor_of([member], sample.schema, target.loss)
+        rises += loss_when_shuffled(
+            predictor, sample.values, sample.target.reweighted(problem.by_class), rng
+        )
     rises = np.clip(rises, 0, None)
     return members, rises / (rises.sum() or 1)
 
@@ -78,22 +88,4 @@ def _as_they_finish(tasks: Iterable[Any], n_jobs: int | None) -> Iterator[Any]:
 def _fit_candidates(
     problem: Problem, is_held_out: NDArray[np.bool_], additive: Additive, seed: int
 ) -> Candidates:
-    rng = np.random.default_rng(seed)
-    return fit_candidates(problem, is_held_out, additive, rng)._replace(
-        construction=None
-    )
-
-
-def _probe(
-    problem: Problem,
-    member: Member,
-    is_held_out: NDArray[np.bool_],
-    rng: np.random.Generator,
-) -> NDArray[np.float64]:
-    data = problem.validation or problem.data
-    rows = np.flatnonzero(is_held_out) if is_held_out.any() else data.target.n_rows
-    _, values, target = data.take(np.sort(rng.permutation(rows)[:_IMPORTANCE_ROWS]))
-    predictor = predictor_of([member], data.schema, target.loss)
-    return loss_when_shuffled(
-        predictor, values, target.reweighted(problem.by_class), rng
-    )
+    return fit_candidates(problem, is_held_out, additive, np.random.default_rng(seed))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -11,18 +10,22 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from skfeatnn._base import checks
+from skfeatnn._base import checks, explaining
 from skfeatnn._base.classifier import Classifier
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import with_callbacks
-from skfeatnn._constructor.report import Feature
 from skfeatnn._constructor.table_settings import ConstrainedModel
+from skfeatnn._featnn.effects import Effects, measure_effects
 from skfeatnn._featnn.ensemble import fit_members
+from skfeatnn._featnn.findings import trusted_features
 from skfeatnn._featnn.members import Member, predictor_of
 from skfeatnn._featnn.problem import prepare
-from skfeatnn._model.conditions import Condition
+from skfeatnn._model.predictor import NO_REFERENCE
 from skfeatnn._network.estimator import BackpropClassifier
 from skfeatnn._storage.registry import public_estimator
+
+# These give each mean to within 0.003.
+_REFERENCE_ROWS = 30_000
 
 
 @public_estimator
@@ -44,6 +47,9 @@ class FeatNNClassifier(Classifier, ConstrainedModel):
         Add constructed features to the networks' inputs.
     interpolate : bool, default=True
         Code numbers as ramps, and not as bits.
+    monotonic_cst : dict of column to 1 or -1, optional
+        The probability of ``classes_[1]`` never falls (1) or never rises (-1) with the
+        column. Gaps and special codes stand outside this. For two classes only.
     event_label : label, optional
         The class that reasons explain. By default the rarer of two.
     class_weight : dict or "balanced", optional
@@ -97,6 +103,7 @@ class FeatNNClassifier(Classifier, ConstrainedModel):
 
     members_: list[Member]
     feature_importances_: NDArray[np.float64]
+    _effects_: Effects | None
 
     def __init__(
         self,
@@ -105,6 +112,7 @@ class FeatNNClassifier(Classifier, ConstrainedModel):
         hidden_layer_sizes: int | Sequence[int] = (64,),
         construct: bool = True,
         interpolate: bool = True,
+        monotonic_cst: Mapping[Any, int] | None = None,
         event_label: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
@@ -120,6 +128,7 @@ class FeatNNClassifier(Classifier, ConstrainedModel):
         self.hidden_layer_sizes = hidden_layer_sizes
         self.construct = construct
         self.interpolate = interpolate
+        self.monotonic_cst = monotonic_cst
         self.event_label = event_label
         self.class_weight = class_weight
         self.categorical_features = categorical_features
@@ -169,8 +178,8 @@ class FeatNNClassifier(Classifier, ConstrainedModel):
         checks.check_integer(self, "n_jobs", -1024, also=[None])
         checks.check_flags(self, "construct", "interpolate")
         rng = checks.make_generator(self.random_state)
-        _, data, constraints = self._read_training(X, y, sample_weight, groups)
-        schema, _, target = data
+        data, constraints = self._read_training(X, y, sample_weight, groups)
+        schema, values, target = data
         validation = None
         if checks.is_validation_given(X_val, y_val, sample_weight_val):
             validation = self._read_labelled(X_val, y_val, sample_weight_val, data)
@@ -187,28 +196,97 @@ class FeatNNClassifier(Classifier, ConstrainedModel):
             self.members_, self.feature_importances_ = fit_members(
                 problem, self.n_members, self.n_jobs, rng, progress
             )
-            self._predictor_ = predictor_of(self.members_, schema, target.loss)
+            predictor = predictor_of(self.members_, schema, target.loss)
+            rows = np.sort(rng.permutation(target.n_rows)[:_REFERENCE_ROWS])
+            self._predictor_ = predictor.with_reference(
+                values.take(rows), target.weights[rows]
+            )
+            self._effects_ = measure_effects(
+                self._predictor_, data, self.feature_importances_, rng
+            )
         return self
+
+    def explain(self, X: Any, label: Any = None) -> pd.DataFrame:
+        """Split each row's log-odds among the columns, exactly.
+
+        The reference is the average applicant: the row whose every bit and ramp stands
+        at its training mean. The parts are close to Shapley values.
+
+        Parameters
+        ----------
+        X : data frame, array-like, sparse matrix, dict or list of dicts
+            Rows with the columns seen in `fit`.
+        label : label, optional
+            The class whose log-odds are split: by default ``classes_[1]``, of two.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The reference's `intercept`, and each column's part. A row sums to
+            `decision_function`.
+
+        Examples
+        --------
+        >>> from skfeatnn import FeatNNClassifier
+        >>> from skfeatnn.datasets import load_german_credit
+        >>> X, y = load_german_credit(return_X_y=True)
+        >>> model = FeatNNClassifier(random_state=0).fit(X, y)
+        >>> model.explain(X).iloc[:, 1:].abs().mean().idxmax()
+        'checking_status'
+        """
+        values = self._read(X)
+        score, sign = explaining.chosen_score(self.classes_, label)
+        intercept, parts = self._predictor_.contributions(values, score)
+        return explaining.explanation_frame(
+            X, self._schema_.names, sign * intercept, sign * parts
+        )
+
+    def reasons(self, X: Any, top: int = 4) -> pd.DataFrame:
+        """Name the columns that add most to each row's log-odds of the event.
+
+        With more than two classes, those are the log-odds of the predicted class.
+
+        Parameters
+        ----------
+        X : data frame, array-like, sparse matrix, dict or list of dicts
+            Rows with the columns seen in `fit`.
+        top : int, default=4
+            Most reasons for a row.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `reason_1` and so on, the largest first. None where a row has no more.
+        """
+        values = self._read(X)
+        explaining.check_top(top)
+        if len(self.classes_) > 2:
+            sizes = self._predictor_.contributions_to_likeliest(values)
+        else:
+            sizes = (2 * self._event_ - 1) * self._predictor_.contributions(values, 0)[
+                1
+            ]
+        texts = explaining.column_reasons(self._schema_.columns, values, sizes, top)
+        return explaining.reasons_frame(X, texts)
+
+    @property
+    def effects_(self) -> pd.DataFrame:
+        """Each column's bins, with their counts and their rows' mean in `explain`.
+
+        It covers the 300 most important columns, and 20 commonest levels of each.
+        """
+        check_is_fitted(self)
+        if self._effects_ is None:
+            raise AttributeError(NO_REFERENCE)
+        return self._effects_.to_frame(self.classes_)
 
     @property
     def constructed_features_(self) -> pd.DataFrame:
-        """The constructed features, and how many members found each.
+        """The constructed features that most members found, or held-out rows confirm.
 
         Features that differ only in their thresholds count as one, and the first
-        member's is shown.
+        member's is shown, with its `support` and `event_rate`. `effect` is what it adds
+        to the log-odds of the event, beyond its columns, in the members that have it.
         """
         check_is_fitted(self)
-        found: dict[Any, dict[int, Feature]] = defaultdict(dict)
-        for index, member in enumerate(self.members_):
-            for feature in member.constructed:
-                if len(feature.conditions) > 1:
-                    key = frozenset(map(_without_threshold, feature.conditions))
-                    found[key].setdefault(index, feature)
-        rows = [(str(f[min(f)]), len(f), f[min(f)].support) for f in found.values()]
-        rows.sort(key=lambda row: (-row[1], row[0]))
-        return pd.DataFrame(rows, columns=["feature", "n_members", "support"])
-
-
-def _without_threshold(condition: Condition) -> tuple[Any, ...]:
-    value = None if condition.column.is_quantity else condition.value
-    return condition.column.position, condition.test, value
+        return trusted_features(self.members_, self.classes_.tolist(), self._event_)

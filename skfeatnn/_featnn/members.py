@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,9 @@ class Member:
     schema: Schema
     feature_map: FeatureMap
     additive: Terms | None = None
+    # Each constructed feature's effect on the scores, and its held-out rows' evidence.
+    effects: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 0)))
+    z_scores: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
 
     @property
     def input_names(self) -> list[str]:

@@ -24,6 +24,7 @@ from skfeatnn._encoder.thermometer import Code, Style
 from skfeatnn._featnn.members import Terms
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
+from skfeatnn._model.monotone import Signs
 from skfeatnn._network.estimator import BackpropClassifier
 from skfeatnn._selector.choice import choose
 from skfeatnn._selector.scoring import score_columns
@@ -49,6 +50,7 @@ class Problem:
     initial_features: tuple[Formula, ...]
     recipe: Recipe | None
     network: BackpropClassifier
+    signs: Signs
 
 
 class Additive(NamedTuple):
@@ -68,7 +70,7 @@ def prepare(
     interpolate: bool = True,
     construct: bool = True,
 ) -> Problem:
-    cuts, barriers, initial = constraints
+    cuts, barriers, initial, signs = constraints
     target = data.target
     by_class = class_factors(target.classes, target.class_totals, class_weight)
     if len(data.values.columns) > MAX_COLUMNS:
@@ -77,13 +79,17 @@ def prepare(
         kept = {scores[i].column.position for i in best}
         kept = kept.union(*(feature.columns for feature in initial))
         data = data._replace(values=data.values.select(sorted(kept)))
-    codes = fit_codes(data, Binning(), cuts, Style(interpolate, np.inf, True))
+    codes = fit_codes(
+        data, Binning(), cuts, Style(interpolate, np.inf, True), monotone=signs
+    )
     limits = Limits(barriers=barriers)
     recipe = Recipe(
         limits=limits, initial_features=initial, cuts=cuts, max_rows=_SEARCH_ROWS
     )
     searched = recipe if construct else None
-    return Problem(data, validation, by_class, codes, tuple(initial), searched, network)
+    return Problem(
+        data, validation, by_class, codes, tuple(initial), searched, network, signs
+    )
 
 
 def fit_additive(
@@ -95,7 +101,9 @@ def fit_additive(
         rows = np.sort(rng.permutation(rows)[:_ADDITIVE_ROWS])
         data = data.take(rows)
     weights = data.target.reweighted(problem.by_class).likelihood_weights()
-    design = Design(column_parts(problem.codes, data.values, weights, {}), len(rows))
+    design = Design(
+        column_parts(problem.codes, data.values, weights, problem.signs), len(rows)
+    )
     feature_map = FeatureMap(tuple(f for part in design.parts for f in part.features))
     fit = AdditiveFit(design, data.target.y, weights, data.target.loss)
     fit.learn()

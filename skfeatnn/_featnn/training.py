@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from skfeatnn._base.progress import Progress
-from skfeatnn._constructor.construction import Construction, construct
+from skfeatnn._constructor.construction import construct
 from skfeatnn._constructor.report import Describer, FeatureList
 from skfeatnn._data.folds import stratified_folds
 from skfeatnn._data.losses import Floats
@@ -19,6 +20,7 @@ from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.members import Member
 from skfeatnn._featnn.problem import Additive, Problem, network_bits
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
+from skfeatnn._model.monotone import sign_of
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._network.estimator import BackpropClassifier
 from skfeatnn._network.fitting import Examples, Fit, fit_network
@@ -51,7 +53,6 @@ class Candidates(NamedTuple):
 
     full: Trained
     lean: Trained | None
-    construction: Construction | None
 
 
 def deal_folds(
@@ -72,10 +73,11 @@ def fit_candidates(
 ) -> Candidates:
     """Held-out rows only stop the networks, and judge between them."""
     data, kept = problem.data, np.flatnonzero(~is_held_out)
-    constructed, found = FeatureList(), None
+    constructed = FeatureList()
     if problem.recipe is not None:
         found = construct(data, problem.recipe, rng, rows=kept)
-        constructed = Describer(data.values, data.target).features(found.selected)
+        usable = [f for f in found.selected if sign_of(f, problem.signs) is not None]
+        constructed = Describer(data.values, data.target).features(usable)
     formulas = tuple(feature.formula for feature in constructed)
     bits = _bits(problem, additive)
     bits += tuple(f for f in problem.initial_features if f not in formulas)
@@ -87,21 +89,25 @@ def fit_candidates(
     )
 
     swings = np.repeat([_BIT_SWING, _FEATURE_SWING], [len(bits), len(formulas)])
-    network, losses = _train(problem, training, validation, swings, rng, progress)
+    network, losses = _train(
+        problem, inputs.features, training, validation, swings, rng, progress
+    )
     member = Member(network, constructed, data.schema, inputs)
     if additive is not None:
         member = replace(member, additive=additive.terms)
     if not (formulas and len(losses)):
-        return Candidates(Trained(member, losses), None, found)
+        return Candidates(Trained(member, losses), None)
     # Where the features say it all, the other inputs only help to memorise noise.
     training, validation = (
         Examples(examples.X[:, len(bits) :], examples.target)
         for examples in (training, validation)
     )
     swings = np.full(len(formulas), _BIT_SWING)
-    network, lean_losses = _train(problem, training, validation, swings, rng, progress)
+    network, lean_losses = _train(
+        problem, formulas, training, validation, swings, rng, progress
+    )
     lean = Member(network, constructed, data.schema, FeatureMap(formulas))
-    return Candidates(Trained(member, losses), Trained(lean, lean_losses), found)
+    return Candidates(Trained(member, losses), Trained(lean, lean_losses))
 
 
 def choose_members(candidates: list[Candidates]) -> list[Member]:
@@ -109,12 +115,12 @@ def choose_members(candidates: list[Candidates]) -> list[Member]:
     pairs = [(each.full, each.lean) for each in candidates if each.lean is not None]
     if len(pairs) == len(candidates):
         gains = np.concatenate([full.losses - lean.losses for full, lean in pairs])
-        if _is_clearly_better(gains):
+        if is_clearly_better(gains):
             return [lean.member for _, lean in pairs]
     return [each.full.member for each in candidates]
 
 
-def _is_clearly_better(gains: Floats) -> bool:
+def is_clearly_better(gains: Floats) -> bool:
     """Say whether the held-out rows' mean gain is over two standard errors."""
     return bool(gains.mean() > 2 * gains.std() / np.sqrt(len(gains)))
 
@@ -150,6 +156,7 @@ def _examples(
 
 def _train(
     problem: Problem,
+    inputs: Sequence[AnyFeature],
     training: Examples,
     validation: Examples,
     swings: Floats,
@@ -160,9 +167,12 @@ def _train(
     target, is_validated = training.target, validation.target.n_rows > 0
     n_cases = float(target.evidence.sum())
     swings = swings * trust_in_bits(training.X.mean(axis=0) / _BYTE, n_cases)
+    signs = {
+        i: sign for i, f in enumerate(inputs) if (sign := sign_of(f, problem.signs))
+    }
     # The loss stops falling long before the last epoch.
     estimator = clone(problem.network).set_params(
-        scale_inputs=1 / swings, max_iter=10**5
+        scale_inputs=1 / swings, max_iter=10**5, monotonic_cst=signs or None
     )
     if is_validated:
         step_share = min(automatic_batch_size(target.n_rows) / target.n_rows, 1)

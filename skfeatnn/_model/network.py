@@ -104,7 +104,8 @@ class NetworkHead:
     """The mean of some networks, each on the features in `inputs`, plus a linear model.
 
     `linear` has shape (n_features, n_scores). The mean is of the networks' scores, or
-    if not `averages_scores` of their probabilities.
+    if not `averages_scores` of their probabilities. `reference` holds the training
+    means that explanations are measured from, if they were kept.
     """
 
     networks: tuple[Network, ...]
@@ -112,6 +113,7 @@ class NetworkHead:
     linear: NDArray[np.float64]
     intercept: NDArray[np.float64]
     averages_scores: bool = True
+    reference: NDArray[np.float64] | None = None
 
     def check(self, n_features: int, loss: LogLoss) -> None:
         for network, inputs in zip(self.networks, self.inputs, strict=True):

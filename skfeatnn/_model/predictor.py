@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from skfeatnn._data.table import Table
 from skfeatnn._data.values import Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.additive import AdditiveHead
+from skfeatnn._model.attribution import Attribution, Factors
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.network import NetworkHead
 from skfeatnn._model.rules import RuleHead
@@ -23,6 +24,11 @@ from skfeatnn._storage.registry import stored
 # shape (n_features, width), turns the sums into raw scores in `scores`, and says in
 # `check` whether it fits the rest of a predictor.
 Head = NetworkHead | AdditiveHead | RuleHead
+
+NO_REFERENCE = (
+    "This model was stored without the training means that explanations are measured "
+    "from. Fit it again."
+)
 
 
 @stored
@@ -52,8 +58,9 @@ class Predictor:
 
     def contributions(self, values: Values, score: int) -> tuple[float, Floats]:
         """Split a raw score into an intercept, and a part for each column and term."""
-        assert isinstance(self.head, AdditiveHead)
         n_columns = len(self.schema.columns)
+        if not isinstance(self.head, AdditiveHead):
+            return self._attribution.contributions(values, n_columns, score)
         with single_threaded_blas():
             return self.head.contributions(self.feature_map, values, n_columns, score)
 
@@ -66,6 +73,19 @@ class Predictor:
             for score in np.unique(likeliest)
         ]
         return np.vstack(parts)[np.argsort(order)]
+
+    def with_reference(self, values: Values, weights: Floats) -> Predictor:
+        """Return an ensemble that is explained against the mean of these rows."""
+        assert isinstance(self.head, NetworkHead)
+        means = Factors.of(self.feature_map).means(values, weights)
+        return replace(self, head=replace(self.head, reference=means))
+
+    @cached_property
+    def _attribution(self) -> Attribution:
+        assert isinstance(self.head, NetworkHead)
+        if self.head.reference is None:
+            raise ValueError(NO_REFERENCE)
+        return Attribution(self.feature_map, self.head, self.head.reference)
 
     @cached_property
     def sums(self) -> WeightedSums:

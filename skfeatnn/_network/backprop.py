@@ -24,7 +24,8 @@ from skfeatnn._network.layers import (
 EVALUATE, ACCUMULATE, SGD, ADAM = range(4)
 
 # Rows of the optimiser's state. Links come first in each, layer by layer, then biases.
-PARAMETERS, IS_LIVE, GRADIENT, FIRST_MOMENT, SECOND_MOMENT, AVERAGE = range(6)
+# SIGN is 1 or -1 where a parameter may not cross zero, and otherwise 0.
+PARAMETERS, IS_LIVE, GRADIENT, FIRST_MOMENT, SECOND_MOMENT, AVERAGE, SIGN = range(7)
 
 # Below this size the lasso penalty is rounded off, so that it has a derivative.
 _LASSO_KNEE = 0.01
@@ -37,6 +38,7 @@ class Step(NamedTuple):
     activation: int
     is_squared: bool
     batch_size: int
+    has_signs: bool
     rate: float = 0.0
     momentum: float = 0.0
     ridge: float = 0.0
@@ -218,6 +220,10 @@ def _descend(state: Floats, step: Step, n_steps: int) -> None:
             second[i] = f(0.999) * second[i] + f(0.001) * (g * g + f(1e-30))
             change = rate * first[i] / (np.sqrt(second[i]) + f(1e-8))
             parameters[i] -= is_live[i] * change
+    if step.has_signs:
+        signs = state[SIGN]
+        for i in range(len(parameters)):
+            parameters[i] = f(0) if signs[i] * parameters[i] < 0 else parameters[i]
     if step.averaging > 0:
         # The window grows with the run, so the first weights are soon forgotten.
         share, average = f(max(step.averaging, 4 / (n_steps + 3))), state[AVERAGE]

@@ -21,6 +21,8 @@ from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import ProgressMixin, with_callbacks
 from skfeatnn._data.evidence import read_groups
 from skfeatnn._data.losses import Floats
+from skfeatnn._data.settings import signs_by_position
+from skfeatnn._data.table import Table
 from skfeatnn._data.target import label_array, read_target, read_weights
 from skfeatnn._model.network import Network
 from skfeatnn._network.fitting import (
@@ -84,6 +86,9 @@ class BackpropClassifier(ProgressMixin, Classifier, Estimator):
     prune : bool, default=False
         Train with an L1 penalty, then cut weak links and dead units and retrain,
         for as long as the validation loss holds. Cut links are 0 in `coefs_`.
+    monotonic_cst : dict of input to 1 or -1, or array-like of 1, 0 and -1, optional
+        The probability of ``classes_[1]`` never falls (1) or never rises (-1) with the
+        input, whatever the others are. For two classes only.
     class_weight : dict or "balanced", optional
         Weights for the classes, rescaled to a mean of 1 over the rows.
     scale_inputs : bool or array-like of shape (n_features,), default=True
@@ -163,6 +168,7 @@ class BackpropClassifier(ProgressMixin, Classifier, Estimator):
         validation_fraction: float = 0.15,
         target_error: float | None = None,
         prune: bool = False,
+        monotonic_cst: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         scale_inputs: Any = True,
         fit_intercept: bool = True,
@@ -186,6 +192,7 @@ class BackpropClassifier(ProgressMixin, Classifier, Estimator):
         self.validation_fraction = validation_fraction
         self.target_error = target_error
         self.prune = prune
+        self.monotonic_cst = monotonic_cst
         self.class_weight = class_weight
         self.scale_inputs = scale_inputs
         self.fit_intercept = fit_intercept
@@ -237,6 +244,7 @@ class BackpropClassifier(ProgressMixin, Classifier, Estimator):
                 f"has {classes}."
             )
         self.classes_ = classes
+        settings = self._with_signs(settings, X)
         # A network past the limit is refused before any slow work.
         settings.layer_sizes(self.n_features_in_, examples.target)
         validation = self._read_validation(X_val, y_val, sample_weight_val)
@@ -289,6 +297,7 @@ class BackpropClassifier(ProgressMixin, Classifier, Estimator):
         settings, start = self._settings(), self._start()
         self._set_stream_classes(classes, is_first=start is None)
         examples = self._read(X, y, sample_weight, self.classes_, reset=start is None)
+        settings = self._with_signs(settings, X)
         with self._progress("epoch", 1, X, y, sample_weight) as progress:
             progress.attributes_of = _as_attributes
             fit = fit_chunk(settings, examples, self.random_state, start, progress)
@@ -331,6 +340,12 @@ class BackpropClassifier(ProgressMixin, Classifier, Estimator):
         checks.check_real(self, "target_error", 0, 1, closed="neither", also=[None])
         checks.check_real(self, "init_range", 0, closed="neither", also=[None])
         return Settings(*(getattr(self, name) for name in Settings._fields))
+
+    def _with_signs(self, settings: Settings, X: Any) -> Settings:
+        if self.monotonic_cst is None:
+            return settings
+        signs = signs_by_position(Table(X), self.monotonic_cst, len(self.classes_))
+        return settings._replace(monotonic_cst=signs)
 
     def _start(self) -> Start | None:
         """Return what training goes on from, if there has been any."""

@@ -18,6 +18,7 @@ from skfeatnn._network.backprop import (
     PARAMETERS,
     SECOND_MOMENT,
     SGD,
+    SIGN,
     Step,
     run_rows,
 )
@@ -38,6 +39,7 @@ class Learner:
     is_squared: bool
     state: Floats
     n_steps: int = 0
+    has_signs: bool = False
 
     def __post_init__(self) -> None:
         self.n_links = count_links(self.sizes)
@@ -54,9 +56,32 @@ class Learner:
         ends = np.cumsum(self.sizes[1:])
         return np.split(self.state[PARAMETERS, self.n_links :], ends[:-1])
 
+    def make_monotone(self, signs: NDArray[Any]) -> None:
+        """Bound the links, so that the last class's score follows each signed input.
+
+        Hidden units take turns to raise and to lower that score. A link between two
+        units has the product of their directions, so every path has the input's sign.
+        """
+        directions = [np.resize([1, -1], size) for size in self.sizes[1:]]
+        directions[-1] = directions[-1][::-1]
+        layers = zip(
+            self.links(), self.links(SIGN), pairwise([signs, *directions]), strict=True
+        )
+        for links, own, ends in layers:
+            own[...] = np.outer(*ends)
+            links[own * links < 0] *= -1
+        self.has_signs = True
+
     def step(self, mode: int, batch_size: int, **settings: Any) -> Step:
         activation = ACTIVATIONS.index(self.activation)
-        return Step(mode, activation, self.is_squared, int(batch_size), **settings)
+        return Step(
+            mode,
+            activation,
+            self.is_squared,
+            int(batch_size),
+            self.has_signs,
+            **settings,
+        )
 
     def run(
         self, rows: Batches, order: NDArray[np.intp], step: Step
@@ -112,6 +137,7 @@ class Learner:
         coefs[0] *= scaling.factor[:, None]
         if start is not None:
             coefs[0][scaling.factor == 0] = start.coefs[0][scaling.factor == 0]
+            coefs[0][self.links(SIGN)[0] * coefs[0] < 0] = 0
         intercepts[0] -= scaling.offset @ coefs[0]
         return Network(
             coefs, intercepts, self.activation, self.is_squared, scaling.bounds
@@ -130,6 +156,8 @@ class Learner:
         scaled += [intercepts[0] + scaling.offset @ coefs[0], *intercepts[1:]]
         for view, values in zip(self.links() + self.biases(), scaled, strict=True):
             view[...] = values
+        parameters = self.state[PARAMETERS]
+        parameters[self.state[SIGN] * parameters < 0] = 0
         for mask, coef in zip(self.links(IS_LIVE), coefs, strict=True):
             mask[...] = coef != 0 if is_pruned else 1
 
@@ -158,7 +186,7 @@ def initial_state(
     shapes = list(pairwise(sizes))
     bounds = [init_range or np.sqrt(6 / (n_in + n_out)) for n_in, n_out in shapes]
     counts = [n_in * n_out for n_in, n_out in shapes] + sizes[1:]
-    state = np.zeros((6, sum(counts)), dtype=dtype)
+    state = np.zeros((SIGN + 1, sum(counts)), dtype=dtype)
     state[IS_LIVE, : None if has_biases else n_links] = 1
     draws = rng.uniform(-1, 1, sum(counts)) * np.repeat(bounds * 2, counts)
     state[PARAMETERS] = draws * state[IS_LIVE]

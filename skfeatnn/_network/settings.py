@@ -27,7 +27,10 @@ _SMALL_DATA_ALPHA, _MAX_SMALL_DATA_RIDGE = 2.0, 0.015
 
 
 class Settings(NamedTuple):
-    """BackpropClassifier's parameters, which its docstring describes."""
+    """BackpropClassifier's parameters, which its docstring describes.
+
+    By the time that a learner is made, `monotonic_cst` maps positions to signs.
+    """
 
     hidden_layer_sizes: Any
     activation: str
@@ -49,6 +52,7 @@ class Settings(NamedTuple):
     fit_intercept: bool
     output_units: str
     init_range: float | None
+    monotonic_cst: Any
 
     @property
     def scales_itself(self) -> bool:
@@ -121,7 +125,10 @@ class Settings(NamedTuple):
         dtype = np.float64 if self.solver == "lbfgs" else np.float32
         state = initial_state(sizes, self.fit_intercept, self.init_range, dtype, rng)
         is_squared = self.loss == "squared_error"
-        return Learner(np.array(sizes, np.intp), self.activation, is_squared, state)
+        learner = Learner(np.array(sizes, np.intp), self.activation, is_squared, state)
+        if signs := self.monotonic_cst:
+            learner.make_monotone(np.array([signs.get(i, 0) for i in range(n_inputs)]))
+        return learner
 
     def schedule(self, target: Target, lacks_validation: bool = False) -> Schedule:
         """Return how to train on the rows of `target`."""

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._network.backprop import (
@@ -17,6 +17,7 @@ from skfeatnn._network.backprop import (
     IS_LIVE,
     PARAMETERS,
     SGD,
+    SIGN,
     Step,
     penalty,
 )
@@ -206,11 +207,14 @@ def _minimise(
         if monitor.should_stop(float(intermediate_result["fun"])):
             raise StopIteration
 
+    signs = learner.state[SIGN]
+    bounds = Bounds(np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf))
     result = minimize(
         objective,
         learner.state[PARAMETERS].copy(),
         jac=True,
         method="L-BFGS-B",
+        bounds=bounds if learner.has_signs else None,
         callback=after_iteration,
         options={
             "maxiter": schedule.max_epochs,

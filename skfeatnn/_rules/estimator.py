@@ -2,44 +2,56 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from skfeatnn._base import checks
+from skfeatnn._base import checks, explaining
 from skfeatnn._base.classifier import Classifier
+from skfeatnn._base.display import ShowsTable
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import with_callbacks
 from skfeatnn._constructor.table_settings import ConstrainedModel
+from skfeatnn._data.rates import rate_columns
+from skfeatnn._data.target import class_factors
 from skfeatnn._data.values import Values
+from skfeatnn._featnn.members import predictor_of
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.rules import RuleHead, first_to_fire
 from skfeatnn._network.estimator import BackpropClassifier
 from skfeatnn._rules import report
+from skfeatnn._rules.reasons import reason_texts
 from skfeatnn._rules.report import Rule, RuleList
+from skfeatnn._rules.teacher import fit_teachers
 from skfeatnn._rules.training import fit_rules
 from skfeatnn._storage.registry import public_estimator
 
 
 @public_estimator
-class NeuroRuleClassifier(Classifier, ConstrainedModel):
-    """A short ordered list of rules, extracted from a pruned network.
+class NeuroRuleClassifier(ShowsTable, Classifier, ConstrainedModel):
+    """A short ordered list of rules, each a segment with its own calibrated rate.
 
-    It constructs features, trains and prunes a small network, and searches for the
-    rules that best reproduce that network's outputs. Prediction uses the rules alone:
-    the first whose conditions hold decides, or else the default.
+    It fits a scorecard and a small pruned network, and searches for the rules that best
+    reproduce the better one's probabilities. Prediction uses the rules alone: the first
+    whose conditions hold decides, or else the default.
 
     Parameters
     ----------
     max_rules : int, default=12
         Most rules, not counting the default.
+    monotonic_cst : dict of column to 1 or -1, optional
+        The probability of ``classes_[1]`` never falls (1) or never rises (-1) with the
+        column. Gaps and special codes stand outside this. For two classes only.
     event_label : label, optional
         The class that reasons explain. By default the rarer of two.
     class_weight : dict or "balanced", optional
-        The cost of getting each class wrong, such as ``{"bad": 5, "good": 1}``.
+        The cost of getting each class wrong, such as ``{"bad": 5, "good": 1}``. It
+        moves the rules' labels, and neither their conditions nor their rates.
     categorical_features : list of columns, bool mask or "all", optional
         Columns whose values are labels, although they look like numbers.
     special_codes : dict of column to list, optional
@@ -64,6 +76,8 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
         What is predicted when no rule fires.
     fidelity_ : float
         The share of the training weight on which rules and network agree.
+    teacher_ : {"scorecard", "network"}
+        The model that the rules were fitted to.
     network_ : BackpropClassifier
         The pruned network.
     network_input_names_ : list of str
@@ -89,14 +103,16 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
     rules_: RuleList
     default_rule_: Rule
     fidelity_: float
+    teacher_: str
     network_: BackpropClassifier
     network_input_names_: list[str]
-    _teacher_: Predictor
+    _network_predictor_: Predictor
 
     def __init__(
         self,
         *,
         max_rules: int = 12,
+        monotonic_cst: Mapping[Any, int] | None = None,
         event_label: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
@@ -108,6 +124,7 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
         random_state: Any = None,
     ) -> None:
         self.max_rules = max_rules
+        self.monotonic_cst = monotonic_cst
         self.event_label = event_label
         self.class_weight = class_weight
         self.categorical_features = categorical_features
@@ -123,7 +140,7 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None
     ) -> Self:
-        """Train and prune the network, and extract its rules.
+        """Fit the teachers, and extract the rules.
 
         Parameters
         ----------
@@ -143,23 +160,38 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
         """
         checks.check_integer(self, "max_rules", 1, 200)
         rng = checks.make_generator(self.random_state)
-        _, data, constraints = self._read_training(X, y, sample_weight, groups)
-        _, values, target = data
+        data, constraints = self._read_training(X, y, sample_weight, groups)
+        schema, values, target = data
+        by_class = class_factors(target.classes, target.class_totals, self.class_weight)
+        if target.n_classes > self.max_rules + 1:
+            warnings.warn(
+                f"y has {target.n_classes} classes, but max_rules={self.max_rules} "
+                "leaves some that no rule can predict. Raise it.",
+                stacklevel=4,
+            )
         with self._progress("stage", None, X, y, sample_weight) as progress:
-            self._predictor_, self._teacher_, member = fit_rules(
-                data, constraints, self.class_weight, self.max_rules, rng, progress
+            progress.begin()
+            teacher, member = fit_teachers(data, constraints, rng)
+            progress.end()
+            self.teacher_, self.network_ = teacher.name, member.network
+            self.network_input_names_ = member.input_names
+            self._network_predictor_ = predictor_of([member], schema, target.loss)
+            self._predictor_ = fit_rules(
+                data,
+                teacher,
+                constraints,
+                by_class,
+                self._event_,
+                self.max_rules,
+                progress,
             )
-            self.network_, self.network_input_names_ = (
-                member.network,
-                member.input_names,
-            )
-            *rules, self.default_rule_ = report.describe(
-                self._predictor_, values, target
+            *rules, self.default_rule_ = self._described(
+                report.class_counts(self._predictor_, values, target)
             )
             self.rules_ = RuleList(rules)
-            ours = self._decide(values)
-            theirs = self._teacher_.predictions(values).argmax(axis=1)
-            self.fidelity_ = float(np.average(ours == theirs, weights=target.weights))
+            theirs = self._network_predictor_.predictions(values) * by_class
+            is_same = self._decide(values) == theirs.argmax(axis=1)
+            self.fidelity_ = float(np.average(is_same, weights=target.weights))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -202,6 +234,64 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
         values = self._read(X)
         return self._predictor_.sums.of_rows(values, first_to_fire)
 
+    def reasons(self, X: Any, top: int = 4) -> pd.DataFrame:
+        """Give the conditions that each row met, with its values.
+
+        A row that reaches the default gets the conditions that it came closest to
+        meeting, from the rules with a lower rate of the event if there are any.
+
+        Parameters
+        ----------
+        X : data frame, array-like, sparse matrix, dict or list of dicts
+            Rows with the columns seen in `fit`.
+        top : int, default=4
+            Most reasons for a row.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `reason_1` and so on. None where a row has no more.
+        """
+        values = self._read(X)
+        explaining.check_top(top)
+        fired = self._predictor_.sums.of_rows(values, first_to_fire)
+        texts = reason_texts(self._with_default(), fired, values, self._event_, top)
+        return explaining.reasons_frame(X, texts)
+
+    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
+        """Measure the rules, and the default, on other data.
+
+        Parameters
+        ----------
+        X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+        y : array-like of shape (n_samples,)
+            Class labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            What each row weighs.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each rule's `label` and fitted `rate`, and on these rows its `support`,
+            `precision`, `count`, and `event_rate` and `woe` or a rate for each class.
+        """
+        _, values, target = self._read_labelled(X, y, sample_weight)
+        counts = report.class_counts(self._predictor_, values, target)
+        rates = rate_columns(counts, target.class_totals, self.classes_, self._event_)
+        return self._described(counts).to_frame().assign(**rates)
+
+    def _described(self, counts: NDArray[np.float64]) -> RuleList:
+        return report.describe(
+            self._predictor_, counts, self.classes_.tolist(), self._event_
+        )
+
+    def _with_default(self) -> RuleList:
+        return RuleList([*self.rules_, self.default_rule_])
+
+    def _shown_table(self) -> pd.DataFrame:
+        return self._with_default().to_frame()
+
     def network_proba(self, X: Any) -> NDArray[np.float64]:
         """Return the pruned network's own probabilities, to check the rules against.
 
@@ -216,7 +306,9 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
             Probabilities, in the order of `classes_`.
         """
         table = self._open_fitted(X)
-        return self._teacher_.predictions(self._teacher_.read(table))
+        return self._network_predictor_.predictions(
+            self._network_predictor_.read(table)
+        )
 
     def to_text(self) -> str:
         """Return the rules, one a line, numbered as `apply` numbers them.
@@ -224,10 +316,11 @@ class NeuroRuleClassifier(Classifier, ConstrainedModel):
         Returns
         -------
         str
-            The rules with their support and precision, and how gaps are read.
+            The rules with their support and rates, how gaps are read, and any class
+            that no rule predicts.
         """
         check_is_fitted(self)
-        return report.as_text(self.rules_, self.default_rule_)
+        return report.as_text(self._with_default(), self.classes_.tolist())
 
     def to_sql(self) -> str:
         """Return one SQL ``CASE`` expression that gives the same labels as `predict`.

@@ -7,23 +7,25 @@ from numpy.typing import NDArray
 
 from skfeatnn._data.values import Values
 
-# More rows than these changed no rule on the benchmark panel, and cost time.
-_MAX_REAL_ROWS = 50_000
-_ENOUGH_ROWS, _MAX_CELLS = 8000, 2**23
+# A segment of one row in fifty then has 400 rows behind it.
+_MAX_REAL_ROWS = 20_000
+_ENOUGH_ROWS, _MAX_CELLS = 8000, 2**25
 # The share of a blend's cells that come from its second row.
 _SWAP = 0.3
 
 
 def probe_rows(
-    values: Values, weights: NDArray[np.float64], rng: np.random.Generator
+    values: Values, weights: NDArray[np.float64], n_conditions: int
 ) -> tuple[Values, NDArray[np.float64]]:
     """Return training rows and their weights, topped up with blends of two rows.
 
     On the few real rows of a small table alone, rules would match by accident.
     """
-    n_rows, n_columns = values.n_rows, max(len(values.columns), 1)
-    real = np.sort(rng.permutation(n_rows)[:_MAX_REAL_ROWS])
-    n_probes = min(_ENOUGH_ROWS, 10 * n_rows, _MAX_CELLS // n_columns)
+    # A fixed seed, so that the same teacher always gives the same rules.
+    rng, n_rows = np.random.default_rng(0), values.n_rows
+    limit = max(_MAX_CELLS // n_conditions, 1000)
+    real = np.sort(rng.permutation(n_rows)[: min(_MAX_REAL_ROWS, limit)])
+    n_probes = min(_ENOUGH_ROWS, 10 * n_rows, limit)
     if n_probes <= n_rows:
         return values.take(real), weights[real]
     bases, donors = rng.choice(

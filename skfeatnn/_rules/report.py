@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skfeatnn._base.display import html_table
 from skfeatnn._data.formatting import sql_value, text_value
+from skfeatnn._data.losses import Floats
 from skfeatnn._data.target import Target
 from skfeatnn._data.values import Values
 from skfeatnn._model.conditions import Condition, Formula
@@ -37,6 +39,10 @@ class Rule:
         The share of that weight that it gets right.
     probabilities : tuple of float
         Its smoothed class shares. `class_weight` moves only `label`.
+    rate : float
+        The one of those for `rate_of`.
+    rate_of : object
+        The event, or with more than two classes `label`.
 
     Examples
     --------
@@ -53,6 +59,8 @@ class Rule:
     support: float
     precision: float
     probabilities: tuple[float, ...]
+    rate: float
+    rate_of: Any
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -66,51 +74,81 @@ class Rule:
 
 @stored
 class RuleList(list[Rule]):
-    """A list of :class:`Rule` that converts to a frame."""
+    """A list of :class:`Rule` that prints a rule a line, and converts to a frame."""
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each rule."""
         return pd.DataFrame(
             [
-                (str(r.premise), len(r.conditions), r.label, r.support, r.precision)
+                (
+                    str(r.premise or "else"),
+                    len(r.conditions),
+                    r.label,
+                    r.support,
+                    r.precision,
+                    r.rate,
+                )
                 for r in self
             ],
-            columns=["rule", "n_conditions", "label", "support", "precision"],
+            columns=["rule", "n_conditions", "label", "support", "precision", "rate"],
         )
 
+    def __repr__(self) -> str:
+        return "\n".join(map(_line, range(len(self)), self)) or "[]"
 
-def describe(predictor: Predictor, values: Values, target: Target) -> list[Rule]:
-    """Return the rules with their support and precision. The default comes last."""
-    assert isinstance(predictor.head, RuleHead)
-    shares, decisions = predictor.head.shares, predictor.head.decisions
-    counts = np.zeros(shares.shape)
-    np.add.at(
-        counts,
-        (predictor.sums.of_rows(values, first_to_fire), target.y),
-        target.weights,
-    )
+    def _repr_html_(self) -> str:
+        return html_table(self.to_frame())
+
+
+def class_counts(predictor: Predictor, values: Values, target: Target) -> Floats:
+    """Return each class's weight among the rows that each rule decides."""
+    counts = np.zeros((len(predictor.feature_map) + 1, target.n_classes))
+    fired = predictor.sums.of_rows(values, first_to_fire)
+    np.add.at(counts, (fired, target.y), target.weights)
+    return counts
+
+
+def describe(
+    predictor: Predictor, counts: Floats, classes: list[Any], event: int
+) -> RuleList:
+    """Return the rules with their figures. The default comes last."""
+    head, rules = predictor.head, RuleList()
+    assert isinstance(head, RuleHead)
     premises: list[Any] = [*predictor.feature_map.features, None]
-    return [
-        Rule(
-            premise,
-            target.classes.tolist()[decision],
-            float(count.sum() / counts.sum()),
-            float(count[decision] / (count.sum() or 1)),
-            tuple(share.tolist()),
+    for premise, shares, own, decision in zip(
+        premises, head.shares.tolist(), counts, head.decisions, strict=True
+    ):
+        support, rated = (
+            float(own.sum() / counts.sum()),
+            decision if len(classes) > 2 else event,
         )
-        for premise, share, count, decision in zip(
-            premises, shares, counts, decisions, strict=True
+        precision = float(own[decision] / (own.sum() or 1))
+        rules.append(
+            Rule(
+                premise,
+                classes[decision],
+                support,
+                precision,
+                tuple(shares),
+                shares[rated],
+                classes[rated],
+            )
         )
-    ]
+    return rules
 
 
-def as_text(rules: Sequence[Rule], default: Rule) -> str:
-    lines = []
-    for index, rule in enumerate([*rules, default]):
-        keyword = "el" if rule.premise and index else ""
-        text = f"{keyword}{rule}" if rules else f"always {text_value(rule.label)}"
-        figures = f"support {rule.support:.1%}, precision {rule.precision:.1%}"
-        lines.append(f"{index}: {text}  [{figures}]")
+def _line(index: int, rule: Rule) -> str:
+    test = f"if {rule.premise} then" if index == 0 else f"elif {rule.premise} then"
+    test = test if rule.premise else "else" if index else "always"
+    figures = (
+        f"support {rule.support:.1%}, P({text_value(rule.rate_of)}) = {rule.rate:.1%}"
+    )
+    return f"rule {index}: {test} predict {text_value(rule.label)}  [{figures}]"
+
+
+def as_text(rules: RuleList, classes: list[Any]) -> str:
+    """Print rules whose last is the default."""
+    lines = [repr(rules)]
     columns = {c.column for rule in rules for c in rule.conditions}
     stand_ins = [
         f"{column.name} = {text_value(column.to_value(column.median))}"
@@ -119,6 +157,9 @@ def as_text(rules: Sequence[Rule], default: Rule) -> str:
     ]
     if stand_ins:
         lines.append(f"A missing value is read as: {', '.join(stand_ins)}")
+    predicted = {rule.label for rule in rules}
+    if unnamed := [label for label in classes if label not in predicted]:
+        lines.append(f"No rule predicts: {', '.join(map(text_value, unnamed))}")
     return "\n".join(lines)
 
 

@@ -1,206 +1,239 @@
-"""Local search for the short ordered list of rules that best matches given labels."""
+"""Local search for the short list whose segments best match some probabilities."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skfeatnn._base.progress import Progress
-from skfeatnn._search.beam import beam_search
-from skfeatnn._search.literals import (
-    Term,
-)
-from skfeatnn._search.packing import Packed, Words
-from skfeatnn._search.polish import Grammar
+from skfeatnn._data.losses import Floats
+from skfeatnn._jit import kernel
+from skfeatnn._rules.segments import impurity, made_falling
 
-_BEAM_WIDTH = 8
-_MAX_SWEEPS = 3
-_MAX_DEFAULTS = 4
-_MAX_CLASSES_A_STEP = 6
+# Literal 2i is condition i, and 2i + 1 is its negation. All of a rule's must hold.
+Term = tuple[int, ...]
+
+MAX_CONDITIONS = 5
+# On the panel, a wider beam or more sweeps gain under 0.001 of AUC.
+_BEAM_WIDTH, _MAX_SWEEPS = 4, 3
 # A rule costs as much as this many conditions, on top of its own.
-_RULE_PRICE = 3
-# How many right rows a wrong one outweighs, in the start from pure rules.
-_CAUTION = 5.0
+_RULE_PRICE = 2
 
 
-class Clause(NamedTuple):
-    term: Term
-    label: int
-
-
+@dataclass
 class RuleSearch:
-    """Maximises the weight of the rows that a list gets right, less its price.
+    """Minimises the segments' impurity, plus a `price` for each condition.
 
-    `seeds` are terms that are tried beside those that the beam finds.
+    `truths` has shape (n_rows, n_conditions), and `masses`, each row's weight times its
+    probabilities, (n_rows, n_classes). `allowed` says which literals may join a term.
+    `seeds` are tried whole. With `falling`, that class's rate falls down the list.
     """
 
-    def __init__(
-        self,
-        packed: Packed,
-        rows: Words,
-        grammar: Grammar,
-        seeds: Sequence[Term],
-        max_rules: int,
-        condition_price: float,
-    ) -> None:
-        self.packed, self.rows, self.grammar = packed, rows, grammar
-        self.seeds, self.max_rules, self.price = seeds, max_rules, condition_price
-        self._passing: dict[Term, Words] = {}
-        self._seed_rows = np.array([self.passing(seed) for seed in seeds], np.uint64)
-        self._seed_rows = self._seed_rows.reshape(len(seeds), len(rows))
-        self._of_class = [
-            np.where(packed.word_class == label, rows, np.uint64(0))
-            for label in range(packed.n_classes)
-        ]
+    truths: NDArray[np.uint8]
+    masses: Floats
+    allowed: Callable[[Term], NDArray[np.bool_]]
+    seeds: Sequence[Term]
+    max_rules: int
+    price: float
+    falling: int | None = None
+    _holds: dict[Term, NDArray[np.bool_]] = field(default_factory=dict)
 
-    def run(self, progress: Progress) -> tuple[list[Clause], int]:
-        """Return the best list and its default label, over a few starts."""
-        commonest_first = np.argsort(
-            -self.packed.class_totals(self.rows), kind="stable"
-        )
-        found: list[tuple[list[Clause], int]] = []
-        for default in commonest_first[:_MAX_DEFAULTS].tolist():
-            if progress.is_stopped:
-                return max(
-                    found or [(self._seeded(default), default)],
-                    key=lambda c: self.value(*c),
-                )
-            progress.begin()
-            starts = self._seeded(default), self._covering(default)
-            for start in dict.fromkeys([*map(tuple, starts), ()]):
-                found.append((self._fill(list(start), default), default))
-            progress.end()
-        found.sort(key=lambda candidate: -self.value(*candidate))
-        polished = [
-            (self._sweep(clauses, default), default) for clauses, default in found[:2]
-        ]
-        return max(polished, key=lambda candidate: self.value(*candidate))
-
-    def passing(self, term: Term) -> Words:
-        if term not in self._passing:
-            self._passing[term] = self.packed.passing(term, self.rows)
-        return self._passing[term]
-
-    def value(self, clauses: list[Clause], default: int) -> float:
-        price = self.price * sum(_RULE_PRICE + len(clause.term) for clause in clauses)
-        return round(float(self._weigh(self._right(clauses, default))) - price, 9)
-
-    def _weigh(self, rows: Words) -> np.ndarray:
-        return np.bitwise_count(rows) @ self.packed.word_weight
-
-    def _right(self, clauses: list[Clause], default: int) -> Words:
-        right = self._of_class[default]
-        for term, label in reversed(clauses):
-            passing = self.passing(term)
-            right = (right & ~passing) | (self._of_class[label] & passing)
-        return right
-
-    def _seeded(self, default: int) -> list[Clause]:
-        """Start from all the seeds, the purest first, each with its commonest label."""
-        totals = {
-            seed: self.packed.class_totals(self.passing(seed)) for seed in self.seeds
-        }
-        purest_first = sorted(
-            totals, key=lambda s: -totals[s].max() / (totals[s].sum() + 1)
-        )
-        clauses = [Clause(seed, int(totals[seed].argmax())) for seed in purest_first]
-        return self._trim(clauses[: 2 * self.max_rules], default)
-
-    def _covering(self, default: int) -> list[Clause]:
-        """Start from pure rules, as plain greed prefers broad ones with exceptions."""
-        clauses: list[Clause] = []
-        while len(clauses) < self.max_rules:
-            longer = self._insert(clauses, default, [len(clauses)], _CAUTION)
-            if self.value(longer, default) <= self.value(clauses, default):
-                break
-            clauses = longer
-        return self._trim(clauses, default)
-
-    def _fill(self, clauses: list[Clause], default: int) -> list[Clause]:
-        """Insert the best rule while that helps."""
-        while len(clauses) < self.max_rules:
-            places = {0, len(clauses) // 2, len(clauses)}
-            longer = self._trim(self._insert(clauses, default, places), default)
-            if self.value(longer, default) <= self.value(clauses, default):
-                break
-            clauses = longer
-        return clauses
-
-    def _sweep(self, clauses: list[Clause], default: int) -> list[Clause]:
-        """Take out each rule in turn, and put in the best that can replace it."""
+    def run(self, progress: Progress) -> list[Term]:
+        progress.begin()
+        rules = min(self._filled([]), self._filled(self._seeded()), key=self.cost)
         for _ in range(_MAX_SWEEPS):
-            before = self.value(clauses, default)
-            for index in range(self.max_rules):
-                if index >= len(clauses):
-                    break
-                others = clauses[:index] + clauses[index + 1 :]
-                swapped = self._insert(others, default, {0, index, len(others)})
-                swapped = self._trim(swapped, default)
-                if self.value(swapped, default) > self.value(clauses, default):
-                    clauses = swapped
-            clauses = self._fill(clauses, default)
-            if self.value(clauses, default) < before + self.price:
+            if progress.end():
+                return rules
+            progress.begin()
+            before, rules = self.cost(rules), self._swept(rules)
+            if self.cost(rules) > before - self.price:
                 break
-        return clauses
+        progress.end()
+        return rules
 
-    def _insert(
-        self,
-        clauses: list[Clause],
-        default: int,
-        places: Iterable[int],
-        caution: float = 1.0,
-    ) -> list[Clause]:
-        right = self._right(clauses, default)
-        missed = self.packed.class_totals(self.rows & ~right)
-        labels = np.argsort(-missed, kind="stable")[:_MAX_CLASSES_A_STEP]
-        best, best_gain = clauses, -np.inf
-        for place in sorted(places, reverse=True):
-            reaching = self.rows
-            for earlier in clauses[:place]:
-                reaching = reaching & ~self.passing(earlier.term)
-            for label in labels[missed[labels] > 0].tolist():
-                # A rule wins its class's wrong rows, and loses the others' right rows.
-                own = self._of_class[label]
-                wins, losses = reaching & own & ~right, reaching & ~own & right
-                seeded = self._weigh(self._seed_rows & wins)
-                seeded -= caution * self._weigh(self._seed_rows & losses)
-                packed = self.packed.one_against_rest(label)
-                scale = np.where(packed.word_class, 1.0, caution)
-                packed = packed._replace(word_weight=packed.word_weight * scale)
-                depth = self.grammar.max_literals
-                by_length = beam_search(
-                    packed, wins | losses, self.grammar, _BEAM_WIDTH, depth
+    def cost(self, rules: list[Term]) -> float:
+        totals = self.totals(self.segments(rules), len(rules) + 1)
+        if self.falling is not None:
+            totals = (
+                made_falling(totals, totals.sum(axis=1), self.falling)
+                * totals.sum(axis=1)[:, None]
+            )
+        price = self.price * sum(_RULE_PRICE + len(term) for term in rules)
+        return round(float(impurity(totals.T).sum()) + price, 6)
+
+    def holds(self, term: Term) -> NDArray[np.bool_]:
+        if term not in self._holds:
+            if len(term) == 1:
+                self._holds[term] = self.truths[:, term[0] // 2] != term[0] % 2
+            else:
+                self._holds[term] = np.logical_and.reduce(
+                    [self.holds((i,)) for i in term]
                 )
-                nets = dict(zip(self.seeds, seeded, strict=True))
-                nets |= {found.best_net: found.net for found in by_length}
-                for term, net in nets.items():
-                    if (gain := net - self.price * len(term)) > best_gain + 1e-9:
-                        best = [*clauses[:place], Clause(term, label), *clauses[place:]]
-                        best_gain = gain
-        return best
+        return self._holds[term]
 
-    def _trim(self, clauses: list[Clause], default: int) -> list[Clause]:
+    def segments(self, rules: list[Term]) -> NDArray[np.intp]:
+        """Return the first rule that each row meets, or else the number of rules."""
+        is_left, counts = (
+            np.ones(len(self.masses), bool),
+            np.zeros(len(self.masses), np.uint8),
+        )
+        for term in rules:
+            is_left &= ~self.holds(term)
+            counts += is_left
+        return counts.astype(np.intp)
+
+    def totals(
+        self,
+        segments: NDArray[np.intp],
+        n_segments: int,
+        rows: NDArray[np.intp] | None = None,
+    ) -> Floats:
+        totals = np.zeros((n_segments, self.masses.shape[1]))
+        _add_rows(
+            np.arange(len(segments)) if rows is None else rows,
+            segments,
+            self.masses,
+            totals,
+        )
+        return totals
+
+    def _seeded(self) -> list[Term]:
+        """Start from the purest seeds, as plain greed prefers broad rules."""
+
+        def purity(term: Term) -> float:
+            totals = self.masses[self.holds(term)].sum(axis=0)
+            return totals.max() / (totals.sum() + 1)
+
+        purest = sorted(self.seeds, key=purity, reverse=True)
+        return self._trimmed(purest[: min(2 * self.max_rules, 250)])
+
+    def _filled(self, rules: list[Term]) -> list[Term]:
+        while len(rules) < self.max_rules:
+            longer = self._with_best_rule(rules)
+            if self.cost(longer) >= self.cost(rules):
+                break
+            rules = longer
+        return rules
+
+    def _swept(self, rules: list[Term]) -> list[Term]:
+        """Take out each rule in turn, and put in the best that can replace it."""
+        for term in list(rules):
+            if term in rules:
+                others = [other for other in rules if other != term]
+                rules = min(rules, self._with_best_rule(others, term), key=self.cost)
+        return self._filled(self._trimmed(rules))
+
+    def _with_best_rule(self, rules: list[Term], old: Term = ()) -> list[Term]:
+        """Search a beam of terms, each at its best place, starting also near `old`."""
+        segments, n_places = self.segments(rules), len(rules) + 1
+        totals = self.totals(segments, n_places)
+        found: dict[Term, tuple[float, int]] = {}
+        for seed in self.seeds:
+            inside = self.totals(segments, n_places, np.flatnonzero(self.holds(seed)))
+            (gain,), (place,) = self._gains(inside[:, :, None], totals)
+            found[seed] = gain, place
+        beam: list[Term] = [()]
+        near = [
+            tuple(i for i in old if i != literal) for literal in old if len(old) > 1
+        ]
+        for _ in range(MAX_CONDITIONS):
+            longer: dict[Term, tuple[float, int]] = {}
+            for term in beam + near:
+                longer |= dict(
+                    self._extensions(term, segments, totals, found.get(term, (0, 0))[0])
+                )
+            found |= longer
+            beam, near = (
+                sorted(longer, key=lambda term: -longer[term][0])[:_BEAM_WIDTH],
+                [],
+            )
+            beam = [term for term in beam if len(term) < MAX_CONDITIONS]
+        if not found:
+            return rules
+        best = max(found, key=lambda term: found[term][0] - self.price * len(term))
+        place = found[best][1]
+        longer_list = [*rules[:place], best, *rules[place:]]
+        return self._trimmed(longer_list) if not old else longer_list
+
+    def _extensions(
+        self, term: Term, segments: NDArray[np.intp], totals: Floats, to_beat: float
+    ) -> Iterator[tuple[Term, tuple[float, int]]]:
+        """Yield the best terms that are one condition longer, with gains and places."""
+        rows = np.flatnonzero(self.holds(term)) if term else np.arange(len(segments))
+        passing = np.zeros((*totals.shape, self.truths.shape[1]), np.float32)
+        _add_truths(rows, segments, self.masses, self.truths, passing)
+        failing = self.totals(segments, len(totals), rows)[:, :, None] - passing
+        inside = np.stack([passing, failing.clip(0)], axis=-1).reshape(
+            *totals.shape, -1
+        )
+        gains, places = self._gains(inside, totals)
+        gains = np.where(self.allowed(term), gains.round(3), -np.inf)
+        for literal in np.argsort(-gains, kind="stable")[:_BEAM_WIDTH].tolist():
+            if gains[literal] > to_beat + self.price / 4 and literal not in term:
+                yield tuple(sorted((*term, literal))), (gains[literal], places[literal])
+
+    def _gains(self, inside: Floats, totals: Floats) -> tuple[Floats, NDArray[np.intp]]:
+        """Return what each term gains at its best place in the list, and that place.
+
+        `inside`, of shape (n_segments, n_classes, n_terms), holds the mass that meets
+        each. A new rule takes that from every segment from its place on.
+        """
+        inside, whole = inside.swapaxes(0, 1), totals.T[:, :, None]
+        eased = impurity(whole) - impurity((whole - inside).clip(0))
+        taken = np.cumsum(inside[:, ::-1], axis=1)[:, ::-1]
+        gains = np.cumsum(eased[::-1], axis=0)[::-1] - impurity(taken)
+        if self.falling is not None:
+            rates = totals[:, self.falling] / (totals.sum(axis=1) + 1e-9)
+            own = taken[self.falling] / (taken.sum(axis=0) + 1e-9)
+            gains *= (own >= rates[:, None]) & (
+                own <= np.append(1, rates[:-1])[:, None]
+            )
+        # Among equal places the last is taken, so that stronger rules stay first.
+        places = len(gains) - 1 - gains[::-1].round(3).argmax(axis=0)
+        return gains.max(axis=0), places
+
+    def _trimmed(self, rules: list[Term]) -> list[Term]:
         """Drop the rules and conditions that do not pay their price."""
-        while True:
-            shorter = list(shortenings(clauses))
-            if len(clauses) > self.max_rules:
-                shorter = [
-                    candidate for candidate in shorter if len(candidate) < len(clauses)
-                ]
-            values = [self.value(candidate, default) for candidate in shorter]
-            fits = len(clauses) <= self.max_rules
-            if not shorter or (fits and max(values) < self.value(clauses, default)):
-                return clauses
-            clauses = shorter[int(np.argmax(values))]
+        while rules:
+            is_long = len(rules) > self.max_rules
+            best = min(_shortenings(rules, is_long), key=self.cost)
+            if not is_long and self.cost(best) > self.cost(rules):
+                break
+            rules = best
+        return rules
 
 
-def shortenings(clauses: list[Clause]) -> Iterable[list[Clause]]:
-    """Yield the list without each rule, and without each condition."""
-    for index, (term, label) in enumerate(clauses):
-        before, after = clauses[:index], clauses[index + 1 :]
+def _shortenings(rules: list[Term], only_whole: bool) -> Iterator[list[Term]]:
+    for index, term in enumerate(rules):
+        before, after = rules[:index], rules[index + 1 :]
         yield before + after
-        for literal in term if len(term) > 1 else ():
-            rest = tuple(other for other in term if other != literal)
-            yield [*before, Clause(rest, label), *after]
+        for literal in term if len(term) > 1 and not only_whole else ():
+            yield [*before, tuple(i for i in term if i != literal), *after]
+
+
+@kernel
+def _add_rows(
+    rows: NDArray[np.intp], segments: NDArray[np.intp], masses: Floats, totals: Floats
+) -> None:
+    for row in rows:
+        for label in range(masses.shape[1]):
+            totals[segments[row], label] += masses[row, label]
+
+
+@kernel
+def _add_truths(
+    rows: NDArray[np.intp],
+    segments: NDArray[np.intp],
+    masses: Floats,
+    truths: NDArray[np.uint8],
+    sums: NDArray[np.float32],
+) -> None:
+    for row in rows:
+        for label in range(masses.shape[1]):
+            if masses[row, label] > 0:
+                own, mass = sums[segments[row], label], np.float32(masses[row, label])
+                for index in range(truths.shape[1]):
+                    own[index] += mass * np.float32(truths[row, index])

@@ -1,71 +1,92 @@
-"""Training a pruned network, and distilling it into rules."""
+"""Distilling a teacher into rules, and calibrating them on the training rows."""
 
 from __future__ import annotations
-
-from itertools import compress
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._constructor.table_settings import Constraints
+from skfeatnn._data.losses import Floats
 from skfeatnn._data.training_set import TrainingSet
-from skfeatnn._featnn.members import Member, predictor_of
-from skfeatnn._featnn.problem import prepare
-from skfeatnn._featnn.training import choose_members, deal_folds, fit_candidates
+from skfeatnn._model.conditions import Formula
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._network.estimator import BackpropClassifier
-from skfeatnn._rules.distillation import calibrate, distil
+from skfeatnn._model.rules import RuleHead, first_to_fire
+from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._rules.probes import probe_rows
+from skfeatnn._rules.search import RuleSearch
+from skfeatnn._rules.segments import calibrated_shares, impurity
+from skfeatnn._rules.teacher import Teacher
+from skfeatnn._rules.vocabulary import Vocabulary
 
-_HIDDEN_UNITS, _N_FOLDS = 16, 6
-
-
-class Distilled(NamedTuple):
-    rules: Predictor
-    teacher: Predictor
-    member: Member
+# A condition has to gain this many nats on the training cases, and this share of the
+# class's entropy. Both were set on the benchmark panel.
+_LEAST_PRICE, _PRICE_SHARE = 0.15, 5e-4
+_SHARPEN = 1.0
 
 
 def fit_rules(
     data: TrainingSet,
+    teacher: Teacher,
     constraints: Constraints,
-    class_weight: Any,
+    by_class: Floats,
+    event: int,
     max_rules: int,
-    rng: np.random.Generator,
     progress: Progress,
-) -> Distilled:
+) -> Predictor:
+    """`by_class`, the cost of missing each class, moves only the decisions."""
     schema, values, target = data
-    network = BackpropClassifier(hidden_layer_sizes=_HIDDEN_UNITS, prune=True)
-    problem = prepare(data, constraints, network, class_weight=class_weight)
-    progress.begin()
-    is_held_out = deal_folds(target, _N_FOLDS, rng) == 0
-    candidates = fit_candidates(problem, is_held_out, None, rng)
-    (member,), found = choose_members([candidates]), candidates.construction
-    teacher = predictor_of([member], schema, target.loss)
-    progress.end()
+    outputs = teacher.predictor.predictions(values)
+    # A list whose risk only falls is monotone if each condition points towards risk.
+    falling = event if constraints.signs else None
+    vocabulary = Vocabulary(data, teacher, outputs, constraints, falling)
+    premises: list[Formula] = []
+    if vocabulary.literals:
+        premises = _search(
+            data, teacher, vocabulary, max_rules, falling, event, progress
+        )
+    feature_map = FeatureMap(tuple(premises))
+    sums = WeightedSums(feature_map, np.eye(len(premises), len(premises) + 1))
+    segments = sums.of_rows(values, first_to_fire)
+    shares = calibrated_shares(segments, len(premises) + 1, outputs, target, falling)
+    head = RuleHead(shares, (shares * by_class).argmax(axis=1))
+    return Predictor(schema, feature_map, head, target.loss)
 
-    assert found is not None
-    inputs = list(compress(member.feature_map.features, member.network.inputs_used_))
-    used = frozenset().union(*(feature.columns for feature in inputs))
-    offered = [f for f in (*found.offered, *found.selected) if f.columns <= used]
-    features = [f.formula for f in member.constructed if f.formula in inputs]
-    features += constraints.initial_features
-    offered += constraints.initial_features
-    probes, probe_weights = probe_rows(values, target.weights, rng)
-    pool, clauses = distil(
-        [condition for formula in offered for condition in formula.conditions],
-        features,
-        probes,
-        teacher.predictions(probes),
-        probe_weights,
-        target.n_rows,
-        max_rules,
-        constraints.barriers,
-        progress,
+
+def _search(
+    data: TrainingSet,
+    teacher: Teacher,
+    vocabulary: Vocabulary,
+    max_rules: int,
+    falling: int | None,
+    event: int,
+    progress: Progress,
+) -> list[Formula]:
+    conditions = FeatureMap(tuple(vocabulary.literals[::2]))
+    values = data.values.select(
+        sorted({*conditions.positions, *teacher.predictor.feature_map.positions})
     )
-    outputs = teacher.predictions(values)
-    premises, head = calibrate(pool, clauses, values, outputs, target, problem.by_class)
-    rules = Predictor(schema, FeatureMap(tuple(premises)), head, target.loss)
-    return Distilled(rules, teacher, member)
+    probes, weights = probe_rows(values, data.target.weights, len(conditions))
+    weights = weights * data.target.evidence.sum() / weights.sum()
+    outputs = teacher.predictor.predictions(probes) ** _SHARPEN
+    masses = weights[:, None] * outputs / outputs.sum(1, keepdims=True)
+    truths = conditions.matrix(
+        probes, np.empty((probes.n_rows, len(conditions)), np.uint8)
+    )
+    price = max(_LEAST_PRICE, _PRICE_SHARE * float(impurity(masses.sum(axis=0))))
+    search = RuleSearch(
+        truths,
+        np.ascontiguousarray(masses),
+        vocabulary.allowed,
+        vocabulary.seeds,
+        max_rules,
+        price,
+        falling,
+    )
+    rules = search.run(progress)
+    # Of two equal lists, prefer the one whose riskier rows get a rule and not `else`.
+    if rules and len(rules[-1]) == 1 and falling is None:
+        last, default = search.totals(search.segments(rules), len(rules) + 1)[-2:]
+        if default[event] * last.sum() > last[event] * default.sum():
+            rules[-1] = (rules[-1][0] ^ 1,)
+    return [vocabulary.premise(term) for term in rules]

@@ -10,14 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from skfeatnn._additive.terms import TermRules
 from skfeatnn._base import checks, explaining
 from skfeatnn._base.classifier import Classifier
 from skfeatnn._base.display import ShowsTable
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import with_callbacks
 from skfeatnn._constructor.table_settings import ConstrainedModel
-from skfeatnn._data import settings
 from skfeatnn._data.cuts import MAX_BINS
 from skfeatnn._data.rates import rate_columns
 from skfeatnn._data.target import class_factors
@@ -160,20 +158,9 @@ class ScorecardClassifier(ShowsTable, Classifier, ConstrainedModel):
         checks.check_real(self, "pdo", 0, closed="neither")
         checks.check_real(self, "base_points", 0)
         checks.check_real(self, "base_odds", 0, closed="neither")
-        table, data, (cuts, barriers, initial) = self._read_training(
-            X, y, sample_weight, groups
-        )
-        schema, values, target = data
-        signs = settings.read_signs(
-            table, schema.columns, self.monotonic_cst, target.n_classes
-        )
-        rules = TermRules(
-            self.max_interactions,
-            barriers=barriers,
-            signs=signs,
-            cuts=cuts,
-            initial_features=initial,
-        )
+        data, constraints = self._read_training(X, y, sample_weight, groups)
+        _, values, target = data
+        rules = constraints.term_rules(self.max_interactions)
         by_class = class_factors(target.classes, target.class_totals, self.class_weight)
         with self._progress("round", None, X, y, sample_weight) as progress:
             self._predictor_, self._worths_ = fit_scorecard(

@@ -44,10 +44,12 @@ _TABLE_SETTINGS = dict.fromkeys(
         "exclude",
         "never_combine",
         "initial_features",
+        "monotonic_cst",
         "event_label",
     ]
 )
 _NEW_PARAMETERS: dict[str, dict[str, Any]] = {
+    "BackpropClassifier": {"monotonic_cst": None},
     "FeatNNClassifier": _TABLE_SETTINGS,
     "NeuroRuleClassifier": _TABLE_SETTINGS,
 }
@@ -180,16 +182,20 @@ def _upgrade_network(fields: dict[str, Any]) -> None:
 def _upgrade_featnn(fields: dict[str, Any]) -> None:
     members, _, fields["_predictor_"] = _ensemble(fields, fields["members_"])
     fields["_event_"] = len(fields["classes_"]) - 1
-    fields["members_"] = members
+    fields["members_"], fields["_effects_"] = members, None
 
 
 def _upgrade_rules(fields: dict[str, Any]) -> None:
     (member,), convert, teacher = _ensemble(fields, [fields.pop("_member_")])
-    fields["network_"], fields["_teacher_"] = member.fields["network"], teacher
+    fields["network_"], fields["teacher_"] = member.fields["network"], "network"
+    fields["_network_predictor_"] = teacher
     rules, default = fields["rules_"], fields["default_rule_"]
     shares = np.array([rule.probabilities for rule in (*rules, default)])
     totals = np.array([rule.support for rule in (*rules, default)]) @ shares
     fields["_event_"] = int(totals.argmin())
+    for rule, own in zip((*rules, default), shares, strict=True):
+        rated = own.argmax() if len(own) > 2 else fields["_event_"]
+        rule.rate, rule.rate_of = float(own[rated]), fields["classes_"].tolist()[rated]
     fields["rules_"], fields["default_rule_"] = convert(rules), convert(default)
     fields["_predictor_"] = Record(
         "Predictor",
@@ -231,6 +237,7 @@ def _ensemble(
         "linear": np.zeros((len(features), n_scores)),
         "intercept": np.zeros(n_scores),
         "averages_scores": False,
+        "reference": None,
     }
     predictor = {
         "schema": schema,
@@ -285,6 +292,7 @@ def _member(old: Any, schema: Record, inputs: list[Record]) -> Record:
     constructed: Any = Record("FeatureList", {"items": []})
     if old.constructor is not None:
         constructed = _Converter()(_OLD_RECORDS[old.constructor].fields["features_"])
+    shape = len(constructed.fields["items"]), len(fields["intercepts_"][-1])
     return Record(
         "Member",
         {
@@ -293,6 +301,8 @@ def _member(old: Any, schema: Record, inputs: list[Record]) -> Record:
             "schema": schema,
             "feature_map": _feature_map(inputs),
             "additive": None,
+            "effects": np.full(shape, np.nan),
+            "z_scores": np.full(shape[0], np.nan),
         },
     )
 

@@ -24,28 +24,28 @@ if TYPE_CHECKING:
 
     from matplotlib.axes import Axes
 
-    from skfeatnn import ScorecardClassifier
 
 _MAX_PANELS = 12
 
 
 def plot_effects(
-    scorecard: ScorecardClassifier,
+    model: Any,
     columns: Sequence[str] | None = None,
     *,
     label: Any = None,
     ax: Sequence[Axes] | None = None,
 ) -> Sequence[Axes]:
-    """Draw each column's points by bin, on one scale, over bars of the bins' counts.
+    """Draw each column's effect by bin, on one scale, over bars of the bins' counts.
 
     Parameters
     ----------
-    scorecard : ScorecardClassifier
-        A fitted scorecard.
+    model : ScorecardClassifier or FeatNNClassifier
+        A fitted model. A scorecard's effects are its points. An ensemble's are its
+        ``effects_``, as log-odds of the event.
     columns : sequence of str, optional
         The columns to draw. By default the twelve whose effects vary most.
     label : label, optional
-        With more than two classes, the one whose log-odds are drawn.
+        Draw this class's log-odds. More than two classes need it.
     ax : sequence of matplotlib.axes.Axes, optional
         Where to draw, one for each column.
 
@@ -63,25 +63,41 @@ def plot_effects(
     >>> plot_effects(scorecard)[0].get_title()
     'checking_status'
     """
-    table = scorecard.table()
-    effect = "points" if "points" in table else f"log_odds_{label}"
-    if effect not in table:
-        raise ValueError(f"Give `label`: one of {scorecard.classes_.tolist()}.")
-    table = table.iloc[1 : len(table) - len(scorecard.interactions_)]
+    table, effect, unit = _effects_of(model, label)
     spreads = (table["count"] * table[effect] ** 2).groupby(table.feature).sum()
     if columns is None:
         columns = spreads.nlargest(_MAX_PANELS).index.tolist()
     if absent := [name for name in columns if name not in spreads.index]:
-        raise ValueError(f"The scorecard has no rows for {absent}.")
+        raise ValueError(f"The model has no rows for {absent}.")
     if not len(columns):
-        raise ValueError("The scorecard has no column with an effect of its own.")
+        raise ValueError("The model has no column with an effect of its own.")
     ax = new_grid(len(columns), 3, 4.8, 3.6) if ax is None else ax
     for axes, name in zip(ax, columns, strict=True):
         _draw_shape(axes, name, table[table.feature == name], effect)
+        axes.set_ylabel(unit, parse_math=False)
     limits = np.array([axes.get_ylim() for axes in ax])
     for axes in ax:
         axes.set_ylim(limits.min(), limits.max())
     return ax
+
+
+def _effects_of(model: Any, label: Any) -> tuple[pd.DataFrame, str, str]:
+    """Return the columns' rows, the name of the effect among them, and its unit."""
+    classes, is_scorecard = model.classes_.tolist(), hasattr(model, "table")
+    table = model.table() if is_scorecard else model.effects_
+    if is_scorecard:
+        table = table.iloc[1 : len(table) - len(model.interactions_)]
+    if label is None and "points" in table:
+        return table, "points", "points"
+    label = model.event_label_ if label is None and len(classes) == 2 else label
+    if label not in classes:
+        raise ValueError(f"Give `label`: one of {classes}.")
+    if len(classes) == 2 and label == classes[0]:
+        table = table.assign(
+            **{name: -table[name] for name in table.filter(like="log_odds")}
+        )
+    effect = "log_odds" if len(classes) == 2 else f"log_odds_{label}"
+    return table, effect, f"log-odds of {label}"
 
 
 def _draw_shape(ax: Axes, name: str, rows: pd.DataFrame, effect: str) -> None:
@@ -107,7 +123,6 @@ def _draw_shape(ax: Axes, name: str, rows: pd.DataFrame, effect: str) -> None:
         fontsize=7,
     )
     ax.set_title(wrap([name])[0], parse_math=False)
-    ax.set_ylabel("points" if effect == "points" else "log-odds")
 
 
 def plot_explanation(
