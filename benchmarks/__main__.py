@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.report import describe_machine
 
-STANDALONE = ("speed", "startup", "growth", "noise", "german")
+STANDALONE = ("speed", "startup", "growth", "noise", "german", "spark")
 ON_THE_PANEL = ("accuracy", "robustness", "ablation", "selection", "rules", "scorecard")
 
 

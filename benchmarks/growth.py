@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import skfeatnn
 from benchmarks.report import seconds, show
+from benchmarks.tables import mixed_table
 
 ESTIMATORS = (
     "InfoGainSelector",
@@ -26,25 +27,6 @@ ESTIMATORS = (
     "FeatNNClassifier",
     "NeuroRuleClassifier",
 )
-
-
-def mixed_table(n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """Return 30 numbers, a third of them with gaps, 15 categories and 5 booleans."""
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame({f"number {i}": rng.normal(size=n_rows) for i in range(30)})
-    signal = X.iloc[:, :6].sum(axis=1) + 2 * (
-        (X["number 6"] > 0.5) & (X["number 7"] < 0)
-    )
-    for i in range(10):
-        X.loc[rng.random(n_rows) < 0.05, f"number {i}"] = np.nan
-    for i in range(15):
-        X[f"category {i}"] = pd.Categorical.from_codes(
-            rng.integers(8, size=n_rows), list("abcdefgh")
-        )
-    for i in range(5):
-        X[f"flag {i}"] = rng.random(n_rows) < 0.3
-    signal += 2 * (X["category 0"] == "a") - X["flag 0"] + rng.logistic(size=n_rows)
-    return X, (signal > 1).to_numpy()
 
 
 def measure(name: str, n_rows: int) -> tuple[float, float, float]:

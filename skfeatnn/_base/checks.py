@@ -12,7 +12,10 @@ from sklearn.utils import check_random_state, check_scalar
 
 
 def check_option(estimator: Any, name: str, options: Sequence[Any]) -> None:
-    value = getattr(estimator, name)
+    check_argument(getattr(estimator, name), name, options)
+
+
+def check_argument(value: Any, name: str, options: Sequence[Any]) -> None:
     if not _is_among(value, options):
         raise ValueError(f"`{name}` must be one of {list(options)}, not {value!r}.")
 

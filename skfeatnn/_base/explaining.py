@@ -17,13 +17,17 @@ from skfeatnn._data.rates import label_index
 from skfeatnn._data.values import Values
 
 
-def chosen_score(classes: NDArray[Any], label: Any) -> tuple[int, int]:
-    """Return the raw score that is the log-odds of a class, and the sign to give it."""
+def chosen_class(classes: NDArray[Any], label: Any) -> int:
     if label is None and len(classes) > 2:
         raise ValueError(
             f"With more than two classes, give `label`: one of {classes.tolist()}."
         )
-    index = 1 if label is None else label_index(classes, label, "label")
+    return 1 if label is None else label_index(classes, label, "label")
+
+
+def chosen_score(classes: NDArray[Any], label: Any) -> tuple[int, int]:
+    """Return the raw score that is the log-odds of a class, and the sign to give it."""
+    index = chosen_class(classes, label)
     return (index, 1) if len(classes) > 2 else (0, 2 * index - 1)
 
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from sklearn.utils.validation import check_is_fitted
+
 from skfeatnn._base.progress import ProgressMixin
 from skfeatnn._base.table_estimator import TableEstimator
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.schema import Schema
 from skfeatnn._data.values import Values
+from skfeatnn._export.onnx_model import to_onnx
 from skfeatnn._model.predictor import Predictor
 
 
@@ -20,6 +23,27 @@ class TableModel(ProgressMixin, TableEstimator):
     @property
     def _schema_(self) -> Schema:
         return self._predictor_.schema
+
+    def to_onnx(self) -> Any:
+        """Return the model in ONNX, which needs the `onnx` extra.
+
+        Returns
+        -------
+        onnx.ModelProto
+            It has one input of shape (n, 1) for each column, in order: double for
+            numbers and booleans, with NaN as a gap, and string for text, with "" as a
+            gap. Its outputs are `label` and `probabilities`, or `prediction`.
+
+        Examples
+        --------
+        >>> from skfeatnn import ScorecardClassifier
+        >>> rows = [{"months": months, "home": "own"} for months in range(60)]
+        >>> model = ScorecardClassifier().fit(rows, [r["months"] >= 40 for r in rows])
+        >>> [each.name for each in model.to_onnx().graph.input]
+        ['months', 'home']
+        """
+        check_is_fitted(self)
+        return to_onnx(self._predictor_, getattr(self, "classes_", None))
 
     def _read(self, X: Any) -> Values:
         table = self._open_fitted(X)

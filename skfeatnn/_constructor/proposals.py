@@ -51,7 +51,7 @@ def from_beam(packed: Packed, rows: Words, grammar: Grammar, price: float) -> se
     """Look for terms whose literals each gain too little for a greedy tree."""
     width = int(np.clip(_BEAM_WORK // packed.matrix.size, 4, min(256, 4 * len(rows))))
     by_length = beam_search(packed, rows, grammar, width, _BEAM_DEPTH)
-    seeds = [seed for best in by_length for seed in best.most_correlated[:4]]
+    seeds = [seed for best in by_length for seed in best[:4]]
     return {polish(packed, rows, seed, grammar, price) for seed in seeds}
 
 

@@ -156,6 +156,22 @@ class Column:
         return similar[0] if len(similar) == 1 else OTHER
 
     @cached_property
+    def forms(self) -> dict[Any, float]:
+        """The code of each value that an export has to know, with NaN for a gap."""
+        forms: dict[Any, float] = dict(self._codes) | dict(self.spellings)
+        if self.content in ("text", "mixed"):
+            return {"": np.nan} | forms if not self.is_exact else forms
+        # A database may hold a float in single precision, or widen one by its digits.
+        for code, level in enumerate(self.levels):
+            is_float = isinstance(level, float) and abs(level) < 1e38
+            if is_float and self._loose_codes[loose_key(level)] == [code]:
+                single = np.float32(level)
+                for twin in (float(single), float(str(single))):
+                    if twin % 1:
+                        forms.setdefault(twin, code)
+        return forms
+
+    @cached_property
     def _codes(self) -> dict[Any, int]:
         return {level: code for code, level in enumerate(self.levels)}
 

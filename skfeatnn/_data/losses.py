@@ -27,6 +27,14 @@ class LogLoss:
     def n_scores(self) -> int:
         return 1 if self.n_classes == 2 else self.n_classes
 
+    @property
+    def link_name(self) -> str:
+        return "logit" if self.n_classes == 2 else "softmax"
+
+    @property
+    def is_of_classes(self) -> bool:
+        return True
+
     def inverse_link(self, scores: Floats) -> Floats:
         """Return probabilities, of shape (n_rows, n_classes)."""
         if self.n_scores == 1:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from skfeatnn._data import misread, settings
 from skfeatnn._data.columns import OTHER, Column, fit_column
 from skfeatnn._data.histogram import median_of
+from skfeatnn._data.raw import Content
 from skfeatnn._data.table import Table
 from skfeatnn._data.values import SparseColumn, Values
 from skfeatnn._storage.registry import stored
@@ -87,7 +88,7 @@ def fit_schema(
     columns, numbers, total = [], {}, weights.sum()
     for position, name in enumerate(table.names):
         if position in excluded:
-            columns.append(Column(name, position, "empty"))
+            columns.append(Column(name, position, "empty", _content(table, position)))
             continue
         raw, rows = table.column(position), table.stored_rows(position)
         own = weights
@@ -142,3 +143,11 @@ def _laid_out(
     if rows is None:
         return numbers
     return SparseColumn(rows, numbers[: len(rows)], float(numbers[-1]))
+
+
+def _content(table: Table, position: int) -> Content:
+    """Say what an excluded column holds, which is the type of its input in ONNX."""
+    try:
+        return table.column(position).content
+    except ValueError:
+        return "mixed"

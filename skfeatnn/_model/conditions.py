@@ -7,16 +7,17 @@ import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._data.columns import Column
-from skfeatnn._data.formatting import sql_name, sql_value, text_value
+from skfeatnn._data.formatting import text_value
 from skfeatnn._data.values import Values
 from skfeatnn._model.compiled_formulas import Circuit, Grid
+from skfeatnn._sql.predicates import predicate
+from skfeatnn._sql.syntax import Syntax
 from skfeatnn._storage.registry import stored
 
 Test = Literal[">=", "<", ">", "<=", "in", "not in", "true", "false"]
@@ -207,38 +208,8 @@ class Condition:
         return f"{name} {self.test} [{levels}]"
 
     def to_sql(self) -> str:
-        """Return a SQL predicate that is true on the rows that pass."""
-        name = sql_name(self.column.name)
-        if self.test == "in" and not self.operand:
-            return f"{name} IS NULL" if self.missing else "1 = 0"
-        if self.test == "not in" and not self.operand:
-            return "1 = 1" if self.missing else f"{name} IS NOT NULL"
-        sql = self._comparison_sql(name)
-        for number in self.excluded:
-            sql += f" AND {name} <> {sql_value(self.column.to_value(number))}"
-        others = [
-            f"{name} = {sql_value(self.column.to_value(n))}" for n in self.included
-        ]
-        others += [f"{name} IS NULL"] * self.missing
-        return f"({' OR '.join([sql, *others])})" if others else sql
-
-    def _comparison_sql(self, name: str) -> str:
-        if self.test in ("true", "false"):
-            if self.column.kind == "boolean":
-                return name if self.test == "true" else f"NOT {name}"
-            return f"{name} {'>=' if self.test == 'true' else '<'} 0.5"
-        if self.test in ("in", "not in"):
-            verb, levels = self.test.upper(), self.value
-        elif self.column.kind == "ordered":
-            # A database would compare the levels by their text.
-            order = self.column.levels
-            passes = COMPARE[self.test](np.arange(len(order)), self.operand[0])
-            verb, levels = "IN", tuple(compress(order, passes))
-        else:
-            return f"{name} {self.test} {sql_value(self.value)}"
-        if len(levels) == 1:
-            return f"{name} {'=' if verb == 'IN' else '<>'} {sql_value(levels[0])}"
-        return f"{name} {verb} ({', '.join(map(sql_value, levels))})"
+        """Return a standard SQL predicate that is true on the rows that pass."""
+        return predicate(self, Syntax())
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -273,8 +244,7 @@ class Junction:
         return f"({text})" if nested else text
 
     def to_sql(self) -> str:
-        joiner = f" {self.operator.upper()} "
-        return f"({joiner.join(part.to_sql() for part in self.parts)})"
+        return predicate(self, Syntax())
 
     def __repr__(self) -> str:
         return self.to_text()

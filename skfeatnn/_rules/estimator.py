@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,7 @@ from skfeatnn._constructor.table_settings import ConstrainedModel
 from skfeatnn._data.rates import rate_columns
 from skfeatnn._data.target import class_factors
 from skfeatnn._data.values import Values
+from skfeatnn._export.sql import SqlWriter
 from skfeatnn._featnn.members import predictor_of
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.rules import RuleHead, first_to_fire
@@ -103,7 +104,7 @@ class NeuroRuleClassifier(ShowsTable, Classifier, ConstrainedModel):
     rules_: RuleList
     default_rule_: Rule
     fidelity_: float
-    teacher_: str
+    teacher_: Literal["scorecard", "network"]
     network_: BackpropClassifier
     network_input_names_: list[str]
     _network_predictor_: Predictor
@@ -322,13 +323,41 @@ class NeuroRuleClassifier(ShowsTable, Classifier, ConstrainedModel):
         check_is_fitted(self)
         return report.as_text(self._with_default(), self.classes_.tolist())
 
-    def to_sql(self) -> str:
-        """Return one SQL ``CASE`` expression that gives the same labels as `predict`.
+    def to_sql(
+        self, output: str = "label", dialect: str | None = None, *, label: Any = None
+    ) -> str:
+        """Return one SQL expression that scores a row. See :doc:`deployment`.
+
+        Parameters
+        ----------
+        output : {"label", "probability", "rule"}, default="label"
+            What `predict`, `predict_proba` or `apply` gives.
+        dialect : str, optional
+            One of sqlglot's, such as "postgres" or "spark", which needs the `sql`
+            extra. By default the text is standard SQL.
+        label : label, optional
+            The class whose probability is given: by default ``classes_[1]``, of two.
 
         Returns
         -------
         str
-            Standard SQL, with every name and value quoted.
+            An expression, with every name and value quoted.
+
+        Examples
+        --------
+        >>> from skfeatnn import NeuroRuleClassifier
+        >>> rows = [{"months": months} for months in range(60)]
+        >>> model = NeuroRuleClassifier().fit(rows, [r["months"] >= 40 for r in rows])
+        >>> "`months` >= 40" in model.to_sql("rule", "spark")
+        True
         """
         check_is_fitted(self)
-        return report.as_sql(self.rules_, self.default_rule_)
+        checks.check_argument(output, "output", ("label", "probability", "rule"))
+        rules = self._with_default()
+        outputs: list[Any] = [rule.label for rule in rules]
+        if output == "rule":
+            outputs = list(range(len(rules)))
+        elif output == "probability":
+            index = explaining.chosen_class(self.classes_, label)
+            outputs = [rule.probabilities[index] for rule in rules]
+        return SqlWriter(self._predictor_, dialect).by_rule(outputs)

@@ -1,8 +1,7 @@
-"""A fitted list of rules: its figures, and its forms as text, SQL or a frame."""
+"""A fitted list of rules: its figures, and its forms as text or a frame."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skfeatnn._base.display import html_table
-from skfeatnn._data.formatting import sql_value, text_value
+from skfeatnn._data.formatting import text_value
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.target import Target
 from skfeatnn._data.values import Values
@@ -161,13 +160,3 @@ def as_text(rules: RuleList, classes: list[Any]) -> str:
     if unnamed := [label for label in classes if label not in predicted]:
         lines.append(f"No rule predicts: {', '.join(map(text_value, unnamed))}")
     return "\n".join(lines)
-
-
-def as_sql(rules: Sequence[Rule], default: Rule) -> str:
-    # CASE needs at least one WHEN.
-    branches = [
-        f"  WHEN {rule.premise.to_sql()} THEN {sql_value(rule.label)}"
-        for rule in rules
-        if rule.premise
-    ] or [f"  WHEN 1 = 1 THEN {sql_value(default.label)}"]
-    return "\n".join(["CASE", *branches, f"  ELSE {sql_value(default.label)}", "END"])

@@ -17,8 +17,8 @@ from skfeatnn._rules.segments import impurity, made_falling
 Term = tuple[int, ...]
 
 MAX_CONDITIONS = 5
-# On the panel, a wider beam or more sweeps gain under 0.001 of AUC.
-_BEAM_WIDTH, _MAX_SWEEPS = 4, 3
+# On the panel's crisp sets, a beam of 4 is half a point less accurate.
+_BEAM_WIDTH, _MAX_SWEEPS = 12, 3
 # A rule costs as much as this many conditions, on top of its own.
 _RULE_PRICE = 2
 
@@ -42,6 +42,8 @@ class RuleSearch:
     _holds: dict[Term, NDArray[np.bool_]] = field(default_factory=dict)
 
     def run(self, progress: Progress) -> list[Term]:
+        if progress.is_stopped:
+            return self._seeded()
         progress.begin()
         rules = min(self._filled([]), self._filled(self._seeded()), key=self.cost)
         for _ in range(_MAX_SWEEPS):

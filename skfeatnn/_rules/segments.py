@@ -11,20 +11,18 @@ from skfeatnn._data.target import Target
 
 # How many cases the teacher's mean output counts for, beside a segment's own labels.
 _SMOOTHING = 20.0
-_GINI = 0.0
 
 
 def impurity(masses: Floats) -> Floats:
-    """Return the log loss of giving all rows their mean. Axis 0 is the class."""
+    """Return the log loss of giving all rows their mean, plus their label's errors.
+
+    Axis 0 is the class. Log loss makes rules rank, and errors put their edges where
+    the label changes: without those, the panel's accuracy is 0.4 points lower.
+    """
     masses = masses + 1e-12
     total = masses.sum(axis=0)
-    if _GINI == 1:
-        return 2 * (total - (masses * masses).sum(axis=0) / total)
-    if _GINI:
-        return (total * np.log(total) - (masses * np.log(masses)).sum(axis=0)) * (
-            1 - _GINI
-        ) + _GINI * 4 * (total - masses.max(axis=0))
-    return total * np.log(total) - (masses * np.log(masses)).sum(axis=0)
+    log_loss = total * np.log(total) - (masses * np.log(masses)).sum(axis=0)
+    return log_loss + total - masses.max(axis=0)
 
 
 def made_falling(masses: Floats, weights: Floats, label: int) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ _N_BINS, _MAX_INTERACTIONS = 32, 20
 class Teacher(NamedTuple):
     """`columns` are those that it uses. With `steps`, it changes only at those."""
 
-    name: str
+    name: Literal["scorecard", "network"]
     predictor: Predictor
     columns: frozenset[int]
     conjunctions: list[Formula]

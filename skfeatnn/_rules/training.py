@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._constructor.table_settings import Constraints
@@ -14,15 +15,14 @@ from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.rules import RuleHead, first_to_fire
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._rules.probes import probe_rows
-from skfeatnn._rules.search import RuleSearch
+from skfeatnn._rules.search import RuleSearch, Term
 from skfeatnn._rules.segments import calibrated_shares, impurity
 from skfeatnn._rules.teacher import Teacher
 from skfeatnn._rules.vocabulary import Vocabulary
 
 # A condition has to gain this many nats on the training cases, and this share of the
 # class's entropy. Both were set on the benchmark panel.
-_LEAST_PRICE, _PRICE_SHARE = 0.15, 5e-4
-_SHARPEN = 1.0
+_LEAST_PRICE, _PRICE_SHARE = 0.1, 2e-4
 
 
 def fit_rules(
@@ -66,10 +66,9 @@ def _search(
     values = data.values.select(
         sorted({*conditions.positions, *teacher.predictor.feature_map.positions})
     )
-    probes, weights = probe_rows(values, data.target.weights, len(conditions))
+    probes, weights, sample = probe_rows(values, data.target.weights, len(conditions))
     weights = weights * data.target.evidence.sum() / weights.sum()
-    outputs = teacher.predictor.predictions(probes) ** _SHARPEN
-    masses = weights[:, None] * outputs / outputs.sum(1, keepdims=True)
+    masses = weights[:, None] * teacher.predictor.predictions(probes)
     truths = conditions.matrix(
         probes, np.empty((probes.n_rows, len(conditions)), np.uint8)
     )
@@ -84,9 +83,26 @@ def _search(
         falling,
     )
     rules = search.run(progress)
+    # A teacher shades its probabilities even where the labels never vary.
+    labels = data.target.y[sample]
+    while (idle := _idle(search, rules, labels)) is not None:
+        del rules[idle]
     # Of two equal lists, prefer the one whose riskier rows get a rule and not `else`.
     if rules and len(rules[-1]) == 1 and falling is None:
         last, default = search.totals(search.segments(rules), len(rules) + 1)[-2:]
         if default[event] * last.sum() > last[event] * default.sum():
             rules[-1] = (rules[-1][0] ^ 1,)
     return [vocabulary.premise(term) for term in rules]
+
+
+def _idle(
+    search: RuleSearch, rules: list[Term], labels: NDArray[np.intp]
+) -> int | None:
+    """Find a rule whose real rows would all fall to segments of their class alone."""
+    own = search.segments(rules)[: len(labels)]
+    for index in reversed(range(len(rules))):
+        others = search.segments(rules[:index] + rules[index + 1 :])[: len(labels)]
+        is_affected = np.isin(others, others[own == index])
+        if len(np.unique(labels[is_affected])) == 1:
+            return index
+    return None

@@ -19,6 +19,7 @@ from skfeatnn._constructor.table_settings import ConstrainedModel
 from skfeatnn._data.cuts import MAX_BINS
 from skfeatnn._data.rates import rate_columns
 from skfeatnn._data.target import class_factors
+from skfeatnn._export.sql import SqlWriter
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._scorecard import card, reasons
 from skfeatnn._scorecard.training import fit_scorecard
@@ -293,6 +294,43 @@ class ScorecardClassifier(ShowsTable, Classifier, ConstrainedModel):
             )
         texts = reasons.reason_texts(self._predictor_, values, sizes, top, unit)
         return explaining.reasons_frame(X, texts)
+
+    def to_sql(
+        self, output: str = "label", dialect: str | None = None, *, label: Any = None
+    ) -> str:
+        """Return one SQL expression that scores a row. See :doc:`deployment`.
+
+        Parameters
+        ----------
+        output : {"label", "probability", "points"}, default="label"
+            What `predict`, `predict_proba` or `points` gives.
+        dialect : str, optional
+            One of sqlglot's, such as "postgres" or "spark", which needs the `sql`
+            extra. By default the text is standard SQL.
+        label : label, optional
+            The class whose probability is given: by default ``classes_[1]``, of two.
+
+        Returns
+        -------
+        str
+            An expression, with every name and value quoted.
+
+        Examples
+        --------
+        >>> from skfeatnn import ScorecardClassifier
+        >>> rows = [{"months": months} for months in range(60)]
+        >>> model = ScorecardClassifier().fit(rows, [r["months"] >= 40 for r in rows])
+        >>> "`months` >= 40" in model.to_sql("points", "spark")
+        True
+        """
+        check_is_fitted(self)
+        checks.check_argument(output, "output", ("label", "probability", "points"))
+        if output == "points":
+            return SqlWriter(self._points_model(), dialect).score()
+        writer = SqlWriter(self._predictor_, dialect)
+        if output == "label":
+            return writer.label(self.classes_.tolist())
+        return writer.prediction(explaining.chosen_class(self.classes_, label))
 
     @property
     def interactions_(self) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,36 +18,23 @@ from skfeatnn._search.packing import Packed, Words
 from skfeatnn._search.polish import Grammar
 
 
-class BestTerms(NamedTuple):
-    """The best terms of one length, by two measures."""
-
-    most_correlated: list[Term]
-    best_net: Term
-    net: float
-
-
 def beam_search(
     packed: Packed, rows: Words, grammar: Grammar, width: int, depth: int
-) -> list[BestTerms]:
+) -> list[list[Term]]:
     """Extend the `width` terms that correlate best with class 1, a literal at a time.
 
-    A term's net is its weight of class 1 less its weight of class 0. The result has an
-    entry for each length.
+    The result has the best terms of each length.
     """
     totals = packed.class_totals(rows)
     n_columns = int(grammar.column.max()) + 1
-    by_length: list[BestTerms] = []
+    by_length: list[list[Term]] = []
     beam: list[Term] = [()]
     while beam and totals[1] > 0 and len(by_length) < min(depth, grammar.max_literals):
-        # The last slot of each parent holds its best net; the others, one a column.
-        scores = np.full((len(beam), n_columns + 1), -np.inf)
+        scores = np.full((len(beam), n_columns), -np.inf)
         literals = np.zeros(scores.shape, dtype=np.intp)
         parents = np.array(beam, dtype=np.intp)
         _extend(packed, rows, parents, grammar, totals, scores, literals)
-        scores = scores.round(9)
-        best = int(scores[:, -1].argmax())
-        best_net = tuple(sorted((*beam[best], int(literals[best, -1]))))
-        flat = scores[:, :-1].ravel()
+        flat = scores.round(9).ravel()
         children: dict[Term, None] = {}
         # A term can be reached from as many parents as it has literals.
         best_first = np.argsort(-flat, kind="stable")[: width * (len(by_length) + 1)]
@@ -59,7 +45,7 @@ def beam_search(
             child = sorted((*beam[parent], int(literals[parent, column])))
             children[tuple(child)] = None
         beam = list(children)
-        by_length.append(BestTerms(beam, best_net, float(scores[best, -1])))
+        by_length.append(beam)
     return by_length
 
 
@@ -73,13 +59,13 @@ def _extend(
     scores: NDArray[np.float64],
     literals: NDArray[np.intp],
 ) -> None:
-    """Fill `scores` and `literals`, of shape (n_parents, n_columns + 1)."""
+    """Fill `scores` and `literals`, of shape (n_parents, n_columns)."""
     matrix, columns = packed.matrix, grammar.column
     group, clash = grammar.group, grammar.clash
     words = np.arange(len(rows))
     passing = np.empty(len(rows), dtype=np.uint64)
     ones, inside = np.empty((2, matrix.shape[1])), np.empty(2)
-    total, net_slot = totals[0] + totals[1], scores.shape[1] - 1
+    total = totals[0] + totals[1]
     for parent in range(len(parents)):
         term = parents[parent]
         for word in range(len(rows)):
@@ -98,7 +84,7 @@ def _extend(
             score = (n_1 - size * totals[1] / total) / math.sqrt(
                 size * (1 - size / total)
             )
-            for slot, value in ((columns[feature], score), (net_slot, n_1 - n_0)):
-                is_better = value > scores[parent, slot] + 1e-9
-                if is_better and may_join(feature, term, group, clash):
-                    scores[parent, slot], literals[parent, slot] = value, literal
+            slot = columns[feature]
+            is_better = score > scores[parent, slot] + 1e-9
+            if is_better and may_join(feature, term, group, clash):
+                scores[parent, slot], literals[parent, slot] = score, literal

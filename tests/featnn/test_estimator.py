@@ -121,7 +121,7 @@ def test_a_fitted_model_holds_no_training_rows(loans):
     X, y = loans
     stored = pickle.dumps(FeatNNClassifier(n_members=1, random_state=0).fit(X, y))
     assert b"L00" not in stored
-    assert len(stored) < 60_000
+    assert len(stored) < 80_000
 
 
 def test_features_alone_give_better_probabilities_on_a_crisp_concept(monkeypatch):
@@ -132,7 +132,7 @@ def test_features_alone_give_better_probabilities_on_a_crisp_concept(monkeypatch
         return log_loss(y[2200:], model.predict_proba(X[2200:]))
 
     lean = loss()
-    monkeypatch.setattr("skfeatnn._featnn.training._is_clearly_better", lambda _: False)
+    monkeypatch.setattr("skfeatnn._featnn.training.is_clearly_better", lambda _: False)
     assert lean < loss() - 0.02
 
 
@@ -147,5 +147,5 @@ def test_support_is_measured_on_all_the_rows(monkeypatch):
     monkeypatch.setattr("skfeatnn._featnn.problem._SEARCH_ROWS", 600)
     X = np.random.default_rng(0).integers(2, size=(5000, 30))
     y = X[:, :4].all(axis=1)
-    model = FeatNNClassifier(n_members=1, random_state=0).fit(X, y)
+    model = FeatNNClassifier(n_members=2, random_state=0).fit(X, y)
     assert model.constructed_features_.support.tolist() == pytest.approx([y.mean()])

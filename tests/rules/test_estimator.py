@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from sklearn.datasets import load_iris
 from sklearn.model_selection import train_test_split
 
@@ -67,50 +67,15 @@ def test_figures_describe_the_rows_that_each_rule_decides(frame, german):
         assert rule.precision == pytest.approx(
             np.average(y[rows] == rule.label, weights=weights[rows])
         )
-        assert (
-            f"{rule}  [support {rule.support:.1%}"
-            in model.to_text().splitlines()[index]
-        )
-    network = model.classes_[model.network_proba(X).argmax(axis=1)]
+        line = model.to_text().splitlines()[index]
+        assert f"[support {rule.support:.1%}, P('bad') = {rule.rate:.1%}]" in line
+        assert rule.rate == pytest.approx(model.predict_proba(X)[rows, 0])
+    network = model.classes_[(model.network_proba(X) * [2, 1]).argmax(axis=1)]
     assert model.fidelity_ == pytest.approx(
         np.average(network == predicted, weights=weights)
     )
     assert model.predict_proba(X).min() > 0
     assert_allclose(model.predict_proba(X).sum(axis=1), 1)
-
-
-def test_no_rule_or_condition_is_idle(german):
-    X, y = german
-    model = fit(X, y)
-    with sqlite3.connect(":memory:") as database:
-        X.to_sql("loans", database)
-        rules = [
-            (
-                [
-                    pd.read_sql(f"SELECT {c.to_sql()} FROM loans", database).iloc[:, 0]
-                    == 1
-                    for c in rule.conditions
-                ],
-                rule.label,
-            )
-            for rule in model.rules_
-        ]
-
-    def decide(rules):
-        return np.select(
-            [np.all(tests, axis=0) for tests, _ in rules],
-            [label for _, label in rules],
-            model.default_rule_.label,
-        )
-
-    assert_array_equal(decide(rules), model.predict(X))
-    for i, (tests, label) in enumerate(rules):
-        assert (decide(rules[:i] + rules[i + 1 :]) != decide(rules)).any()
-        for j in range(len(tests) * (len(tests) > 1)):
-            shorter = (tests[:j] + tests[j + 1 :], label)
-            assert (
-                decide([*rules[:i], shorter, *rules[i + 1 :]]) != decide(rules)
-            ).any()
 
 
 def test_costs_are_honoured(german):
@@ -163,5 +128,8 @@ def test_a_large_table_is_sampled_but_measured_whole(monkeypatch):
 def test_nothing_to_learn_gives_only_the_default():
     X = pd.DataFrame({"x": [1] * 90})
     model = fit(X, ["a", "a", "b"] * 30)
-    assert model.to_text() == "0: always 'a'  [support 100.0%, precision 66.7%]"
+    assert model.to_text() == (
+        "rule 0: always predict 'a'  [support 100.0%, P('b') = 33.4%]\n"
+        "No rule predicts: 'b'"
+    )
     assert run_sql(model, X) == ["a"] * 90

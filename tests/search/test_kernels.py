@@ -173,13 +173,8 @@ def test_beam_finds_the_best_extension(seed):
             matrix = np.cov(case.passing(term), case.y, aweights=case.weights)
             return matrix[0, 1] / np.sqrt(matrix[0, 0])
 
-        assert best.net == max(
-            np.diff(case.counts(case.passing(term)))[0] for term in children
-        )
-        assert correlation(best.most_correlated[0]) == pytest.approx(
-            max(map(correlation, children))
-        )
-        beam = best.most_correlated
+        assert correlation(best[0]) == pytest.approx(max(map(correlation, children)))
+        beam = best
 
 
 @given(seeds)

@@ -2,6 +2,8 @@
 
 import pickle
 import runpy
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +91,12 @@ y = np.where(
 NUMBERS = np.c_[X.amount.fillna(0), X.insured]
 
 
+def ask_sqlite(sql):
+    with closing(sqlite3.connect(":memory:")) as database:
+        X.to_sql("loans", database)
+        return database.execute(f"SELECT {sql} FROM loans").fetchall()
+
+
 def first_outputs(model):
     if isinstance(model, skfeatnn.BackpropClassifier):
         return model.predict_proba(NUMBERS), [model.n_links_]
@@ -97,12 +105,16 @@ def first_outputs(model):
     if isinstance(model, skfeatnn.FeatNNClassifier):
         return model.predict_proba(X), list(model.constructed_features_.feature)
     if isinstance(model, skfeatnn.NeuroRuleClassifier):
-        return np.c_[model.predict_proba(X), model.network_proba(X)], [model.to_sql()]
+        return np.c_[model.predict_proba(X), model.network_proba(X)], ask_sqlite(
+            model.to_sql()
+        )
     return model.transform(X), list(model.get_feature_names_out())
 
 
 def test_the_first_file_of_0_1_0_opens_whole():
     for model, (numbers, words) in pickle.loads((FOLDER / "0.1.0.pickle").read_bytes()):
+        if hasattr(model, "to_sql"):
+            words = ask_sqlite(*words)
         for copy in (model, pickle.loads(pickle.dumps(model))):
             assert_allclose(first_outputs(copy)[0], numbers, rtol=0, atol=1e-7)
             assert first_outputs(copy)[1] == words

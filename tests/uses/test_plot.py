@@ -5,7 +5,13 @@ import matplotlib.pyplot as plt
 import pytest
 from numpy.testing import assert_allclose
 
-from skfeatnn import BackpropClassifier, InfoGainSelector, ScorecardClassifier, plot
+from skfeatnn import (
+    BackpropClassifier,
+    FeatNNClassifier,
+    InfoGainSelector,
+    ScorecardClassifier,
+    plot,
+)
 from skfeatnn.datasets import load_dnf_concept
 
 NAMES = [r"cost in $ or $\bad{", "a very long column name " * 4, *"cdefghi"]
@@ -74,9 +80,10 @@ def test_effects_are_the_tables_rows(data):
         plot.plot_effects(scorecard, ["absent"])
 
 
-def test_an_explanation_adds_up(data):
+@pytest.mark.parametrize("kind", [ScorecardClassifier, FeatNNClassifier])
+def test_an_explanation_adds_up(data, seeded, kind):
     X, y = data
-    scorecard = ScorecardClassifier().fit(X, y)
+    scorecard = seeded(kind()).fit(X, y)
     ax = plot.plot_explanation(
         scorecard, X.iloc[-1], label=scorecard.classes_[1], max_terms=1
     )
@@ -87,3 +94,11 @@ def test_an_explanation_adds_up(data):
     assert_allclose(total, scorecard.decision_function(X[-1:]))
     with pytest.raises(ValueError, match="one row"):
         plot.plot_explanation(scorecard, X)
+
+
+def test_an_ensembles_effects_are_its_mean_explanations(german):
+    X, y = german
+    model = FeatNNClassifier(n_members=2, random_state=0).fit(X, y)
+    (ax,) = plot.plot_effects(model, ["checking_status"])
+    means = model.explain(X, "bad").checking_status.groupby(X.checking_status).mean()
+    assert_allclose([line.get_ydata()[0] for line in ax.lines[:-1]], means)

@@ -1,0 +1,1 @@
+"""A predictor as SQL or as ONNX."""
