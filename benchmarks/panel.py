@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 from sklearn.metrics import log_loss, roc_auc_score
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.utils.parallel import Parallel, delayed
 
 NOISY = [
@@ -48,13 +48,16 @@ def load(folder: Path, name: str) -> tuple[pd.DataFrame, pd.Series]:
     frame = pd.read_csv(folder / f"{name}.csv.gz").astype(
         dict.fromkeys(categorical, "category")
     )
+    if "classes" not in sources(folder):
+        return frame.drop(columns="target"), frame.target.astype(float)
     frame = frame[frame.groupby("target").target.transform("size") >= 5]
     return frame.drop(columns="target"), frame.target
 
 
 def folds(X: pd.DataFrame, y: pd.Series) -> list[Fold]:
     """Return the folds that the baselines were measured on."""
-    splits = StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)
+    splitter = KFold if y.dtype.kind == "f" else StratifiedKFold
+    splits = splitter(5, shuffle=True, random_state=0).split(X, y)
     return [Fold(X.iloc[a], y.iloc[a], X.iloc[b], y.iloc[b]) for a, b in splits]
 
 

@@ -3,13 +3,16 @@
 from skfeatnn._constructor.estimator import FringeFeatureConstructor
 from skfeatnn._constructor.report import Feature, Generation
 from skfeatnn._encoder.estimator import ThermometerEncoder
-from skfeatnn._featnn.estimator import FeatNNClassifier
+from skfeatnn._featnn.classifier import FeatNNClassifier
 from skfeatnn._featnn.members import Member
+from skfeatnn._featnn.regressor import FeatNNRegressor
 from skfeatnn._model.conditions import Condition
-from skfeatnn._network.estimator import BackpropClassifier
+from skfeatnn._network.classifier import BackpropClassifier
+from skfeatnn._network.regressor import BackpropRegressor
 from skfeatnn._rules.estimator import NeuroRuleClassifier
 from skfeatnn._rules.report import Rule
-from skfeatnn._scorecard.estimator import ScorecardClassifier
+from skfeatnn._scorecard.classifier import ScorecardClassifier
+from skfeatnn._scorecard.regressor import ScorecardRegressor
 from skfeatnn._selector.estimator import InfoGainSelector
 from skfeatnn._storage.document import from_json
 
@@ -17,8 +20,10 @@ __version__ = "0.2.0.dev0"
 
 __all__ = [
     "BackpropClassifier",
+    "BackpropRegressor",
     "Condition",
     "FeatNNClassifier",
+    "FeatNNRegressor",
     "Feature",
     "FringeFeatureConstructor",
     "Generation",
@@ -27,6 +32,7 @@ __all__ = [
     "NeuroRuleClassifier",
     "Rule",
     "ScorecardClassifier",
+    "ScorecardRegressor",
     "ThermometerEncoder",
     "from_json",
 ]

@@ -12,7 +12,6 @@ from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.progress import Progress
 from skfeatnn._data.cuts import Binning
-from skfeatnn._data.folds import capped_sample
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._encoder.coding import fit_codes
@@ -46,12 +45,10 @@ def fit_with_interactions(
     rules: TermRules,
     progress: Progress,
 ) -> Fitted:
-    loss, totals = data.target.loss, data.target.class_totals
-    if data.target.n_rows > MAX_ROWS:
-        data = data.take(
-            capped_sample(data.target.y, MAX_ROWS, np.random.default_rng(0))
-        )
-    correction = loss.link(np.log(totals / data.target.class_totals)[None])[0]
+    whole = data.target
+    if whole.n_rows > MAX_ROWS:
+        data = data.take(whole.sample(MAX_ROWS, np.random.default_rng(0)))
+    correction = whole.bias_of(data.target)
     style = Style(interpolate, rare_share=np.inf, finds_codes=True)
     # MDL finds where an effect jumps, which a slope cannot use.
     binning = Binning("tails" if interpolate else "fine", n_bins)
@@ -61,7 +58,7 @@ def fit_with_interactions(
     design = Design(
         column_parts(codes, data.values, weights, rules.signs), len(weights)
     )
-    fit = AdditiveFit(design, data.target.y, weights, loss)
+    fit = AdditiveFit(design, data.target.observed, weights, whole.loss)
     progress.begin()
     fit.learn()
     progress.end()

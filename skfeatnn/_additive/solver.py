@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._additive.curvature import Covariance
 from skfeatnn._additive.design import STATE, TERM, Design, Part
-from skfeatnn._data.losses import Floats, LogLoss
+from skfeatnn._data.losses import Floats, Loss
 
 # The next two were set for log loss on the benchmark panel. Each kind's prior variance
 # starts here, in the order of the kinds: step, trend, level, state and term.
@@ -26,12 +28,14 @@ class AdditiveFit:
     """A model's parameters, (n_parameters, n_scores), as they stand in training."""
 
     def __init__(
-        self, design: Design, y: NDArray[np.intp], weights: Floats, loss: LogLoss
+        self, design: Design, y: NDArray[Any], weights: Floats, loss: Loss
     ) -> None:
         self.design, self.y, self.weights, self.loss = design, y, weights, loss
         self.parameters = np.zeros((len(design.kinds), loss.n_scores))
         self.constant = loss.best_constant(y, weights)
         self.scores = np.tile(self.constant, (design.n_rows, 1))
+        # How much noise is left, against what the loss expects.
+        self.spread = 1.0
         self.shared_variances = FIRST_VARIANCES.copy()
         self.variances = FIRST_VARIANCES[design.kinds]
 
@@ -47,7 +51,7 @@ class AdditiveFit:
     def derivatives(self) -> tuple[Floats, Floats]:
         """Return each row's weighted gradient and curvature, (n_rows, n_scores)."""
         gradients, curvatures = self.loss.derivatives(self.scores, self.y)
-        weights = self.weights[:, None]
+        weights = self.weights[:, None] / self.spread
         return gradients * weights, np.maximum(curvatures, 1e-9) * weights
 
     @property
@@ -123,7 +127,9 @@ class AdditiveFit:
 
     def _objective(self, scores: Floats, parameters: Floats) -> float:
         penalty = (self.precisions @ parameters**2).sum() / 2
-        return float(self.weights @ self.loss.pointwise(scores, self.y) + penalty)
+        return float(
+            self.weights @ self.loss.pointwise(scores, self.y) / self.spread + penalty
+        )
 
     def _direction(
         self, residual: Floats, curvatures: Floats, covariance: Covariance
@@ -154,6 +160,9 @@ class AdditiveFit:
         # MacKay's gamma: the share of a parameter that the data, not the prior, decide.
         measured = 1 - self.precisions[:, None] * covariance.variances
         measured = (measured * (covariance.variances > 0)).sum(axis=1).clip(0)
+        self.spread = self.loss.spread(
+            self.scores, self.y, self.weights, measured.sum()
+        )
         squares = (self.parameters**2).sum(axis=1) / design.scales
 
         n_kinds = len(self.shared_variances)

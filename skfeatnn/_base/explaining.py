@@ -31,6 +31,10 @@ def chosen_score(classes: NDArray[Any], label: Any) -> tuple[int, int]:
     return (index, 1) if len(classes) > 2 else (0, 2 * index - 1)
 
 
+def effect_names(classes: NDArray[Any]) -> list[str]:
+    return ["log_odds"] if len(classes) == 2 else [f"log_odds_{c}" for c in classes]
+
+
 def explanation_frame(
     X: Any, names: list[str], intercept: float, parts: Floats
 ) -> pd.DataFrame:
@@ -49,6 +53,7 @@ def largest_first(
 ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
     """Return each row's `top` largest terms, and which of those are above nothing."""
     sizes = np.hstack([sizes, np.zeros((len(sizes), max(top - sizes.shape[1], 0)))])
+    sizes /= np.abs(sizes).max(axis=1, keepdims=True).clip(1e-300, 1)
     terms = np.argsort(-sizes.round(9), axis=1, kind="stable")[:, :top]
     return terms, np.take_along_axis(sizes, terms, axis=1) > 1e-9
 
@@ -72,10 +77,14 @@ def value_texts(column: Column, numbers: Floats) -> list[str]:
     return [texts[i] for i in index.tolist()]
 
 
+def size_text(size: float) -> str:
+    return f"{float(f'{size:.3g}'):.12g}"
+
+
 def column_reasons(
-    columns: Sequence[Column], values: Values, sizes: Floats, top: int
+    columns: Sequence[Column], values: Values, sizes: Floats, unit: str, top: int
 ) -> NDArray[np.object_]:
-    """Describe each row's `top` largest log-odds, of shape (n_rows, n_columns)."""
+    """Describe each row's `top` largest sizes, of shape (n_rows, n_columns)."""
     positions, is_reason = largest_first(sizes, top)
     texts = np.full(positions.shape, None, dtype=object)
     for position in np.unique(positions[is_reason]).tolist():
@@ -85,7 +94,9 @@ def column_reasons(
             sizes[rows, position].tolist(),
             strict=True,
         )
-        texts[rows, places] = [f"{what}: {size:.3g} log-odds" for what, size in own]
+        texts[rows, places] = [
+            f"{what}: {size_text(size)} {unit}" for what, size in own
+        ]
     return texts
 
 

@@ -10,11 +10,13 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skfeatnn._base.checks import check_argument
 from skfeatnn._base.estimator import Estimator
 from skfeatnn._data.formatting import unique_names
+from skfeatnn._data.quantity import TARGET_TYPES, read_any_target
 from skfeatnn._data.schema import Schema
 from skfeatnn._data.table import Table
-from skfeatnn._data.target import Target, read_target, read_weights
+from skfeatnn._data.target import Target, read_weights
 from skfeatnn._model.feature_map import FeatureMap
 
 MAX_OUTPUT_CELLS = 2**31
@@ -44,10 +46,11 @@ class TableEstimator(Estimator):
         return table, weights
 
     def _open_labelled(
-        self, X: Any, y: Any, sample_weight: Any
+        self, X: Any, y: Any, sample_weight: Any, target_type: str
     ) -> tuple[Table, Target]:
+        check_argument(target_type, "target_type", TARGET_TYPES)
         table, weights = self._open_weighted(X, sample_weight)
-        return table, read_target(y, weights)
+        return table, read_any_target(y, weights, target_type)
 
     def _open_fitted(self, X: Any) -> Table:
         """Open rows to transform or predict, whose columns must be as in fit."""

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from skfeatnn._base.explaining import explanation_frame
 from skfeatnn._base.progress import ProgressMixin
 from skfeatnn._base.table_estimator import TableEstimator
 from skfeatnn._data.losses import Floats
@@ -52,3 +54,11 @@ class TableModel(ProgressMixin, TableEstimator):
     def _scores(self, X: Any) -> Floats:
         values = self._read(X)
         return self._predictor_.scores(values)
+
+    def _term_names(self) -> list[str]:
+        return self._schema_.names
+
+    def _explain(self, X: Any, score: int, sign: int) -> pd.DataFrame:
+        values = self._read(X)
+        intercept, parts = self._predictor_.contributions(values, score)
+        return explanation_frame(X, self._term_names(), sign * intercept, sign * parts)

@@ -15,13 +15,15 @@ from skfeatnn._constructor.pruned import run_pruned
 from skfeatnn._constructor.published import run_published
 from skfeatnn._constructor.redundancy import without_redundant
 from skfeatnn._constructor.stages import Limits, Stage
-from skfeatnn._data.folds import capped_sample
 from skfeatnn._data.settings import Cuts
 from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._model.conditions import Formula, always_on
 from skfeatnn._search.packing import Layout
 from skfeatnn._search.pool import Pool
 from skfeatnn._search.tree import grow_tree
+
+# A quantity is searched as this many classes, each of which takes a search.
+_QUANTILES = 3
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,15 @@ def construct(
 ) -> Construction:
     """Search the data, or some of its `rows`. The last generation is never empty."""
     progress = progress or Progress()
-    chosen = np.arange(data.target.n_rows) if rows is None else rows
-    if len(chosen) > recipe.max_rows:
-        chosen = chosen[capped_sample(data.target.y[chosen], recipe.max_rows, rng)]
-    if len(chosen) < data.target.n_rows:
-        data = data.take(chosen)
-    schema, values, target = data.schema, data.values, data.target.as_evidence()
+    data = data if rows is None else data.take(rows)
+    if data.target.n_rows > recipe.max_rows:
+        data = data.take(data.target.sample(recipe.max_rows, rng))
+    schema, values = data.schema, data.values
+    target = data.target.coarsened(_QUANTILES).as_evidence()
     offered = primitives(schema, values, target, recipe.n_bins, recipe.cuts)
     layout = Layout(target.y, target.weights, target.n_classes)
     pool = Pool.of(layout, [*offered, *recipe.initial_features], values)
-    if not pool.formulas:
+    if not pool.formulas or target.n_classes < 2:
         return Construction([Stage((always_on(schema.columns[0]),), ())], ())
     if not recipe.prune:
         stages = run_published(pool, recipe.pattern, recipe.limits, progress)

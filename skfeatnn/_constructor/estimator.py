@@ -78,6 +78,9 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
     random_state : int, RandomState or Generator, optional
         Draws the 250,000 rows that are searched, if there are more. Nothing else is
         random.
+    target_type : {"auto", "continuous", "binary", "multiclass"}, default="auto"
+        As in TargetEncoder. A continuous y is read in quantile bins. "auto" takes whole
+        numbers as continuous if there are over 20, or over 100 that count from 0 or 1.
 
     Attributes
     ----------
@@ -87,8 +90,8 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         Each tree's features, the new ones built from it, and its dispersion.
     dispersion_ : ndarray of shape (n_generations,)
         The mean of H(class | feature) over each tree's features, in bits.
-    classes_ : ndarray of shape (n_classes,)
-        The labels.
+    classes_ : ndarray of shape (n_classes,) or None
+        The labels, or None for a continuous target.
     n_features_in_ : int
         Number of columns.
     feature_names_in_ : ndarray of str
@@ -106,7 +109,7 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
     features_: FeatureList
     generations_: list[Generation]
     dispersion_: NDArray[np.float64]
-    classes_: NDArray[Any]
+    classes_: NDArray[Any] | None
 
     _REMEDY = "lower `max_features`"
 
@@ -125,6 +128,7 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         exclude: Sequence[Any] | None = None,
         categorical_features: Any = None,
         random_state: Any = None,
+        target_type: str = "auto",
     ) -> None:
         self.pattern = pattern
         self.prune = prune
@@ -138,6 +142,7 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         self.exclude = exclude
         self.categorical_features = categorical_features
         self.random_state = random_state
+        self.target_type = target_type
 
     @with_callbacks
     @all_or_nothing
@@ -149,7 +154,7 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
             A raw table, or bits.
         y : array-like of shape (n_samples,)
-            Class labels.
+            Class labels, or numbers.
         sample_weight : array-like of shape (n_samples,), optional
             What each row weighs. See :doc:`input` for how much evidence it is.
 
@@ -160,7 +165,7 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         """
         self._check_parameters()
         rng = checks.make_generator(self.random_state)
-        table, target = self._open_labelled(X, y, sample_weight)
+        table, target = self._open_labelled(X, y, sample_weight, self.target_type)
         n_searched = min(table.n_rows, Recipe.max_rows)
         check_pool_size(len(table.varied_columns()), n_searched)
         data = read_training_set(
@@ -178,7 +183,7 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
             else:
                 found = construct(data, recipe, rng, progress)
             describer = Describer(data.values, data.target)
-            self.classes_ = target.classes
+            self.classes_ = target.classes if target.loss.is_of_classes else None
             self.generations_ = describer.generations(found.stages)
             self.dispersion_ = np.array([g.dispersion for g in self.generations_])
             self.features_ = describer.features(self._output(found))

@@ -17,6 +17,7 @@ from skfeatnn._data.information import (
     dispersion_of,
     information_of,
 )
+from skfeatnn._data.quantity import Quantity
 from skfeatnn._data.target import Target
 from skfeatnn._data.values import Values
 from skfeatnn._model.conditions import Condition, Formula
@@ -41,6 +42,9 @@ class Feature:
     generation : int
         The index of the first generation that could test it: 0 for a single condition
         or a starting feature.
+    mean : float or None
+        For a continuous target, its mean where the feature is on. `class_shares` is
+        then empty.
 
     Examples
     --------
@@ -56,6 +60,7 @@ class Feature:
     support: float
     class_shares: dict[Any, float]
     generation: int
+    mean: float | None = None
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -78,6 +83,7 @@ class FeatureList(list[Feature]):
                 "n_conditions": len(feature.conditions),
                 "generation": feature.generation,
                 "support": feature.support,
+                **({} if feature.mean is None else {"mean": feature.mean}),
                 **{f"share_{c}": share for c, share in feature.class_shares.items()},
             }
             for feature in self
@@ -121,6 +127,7 @@ class Describer:
         self._values, self._target = values, target
         self._totals = target.class_totals
         self._features: dict[Formula, Feature] = {}
+        self._on: dict[Formula, NDArray[Any]] = {}
 
     def features(self, formulas: Iterable[Formula], generation: int = 0) -> FeatureList:
         distinct = list(dict.fromkeys(map(positive_form, formulas)))
@@ -143,15 +150,18 @@ class Describer:
     def _measure(
         self, formula: Formula, holds: NDArray[np.bool_], generation: int
     ) -> Feature:
-        on = self._target.take(np.flatnonzero(holds)).class_totals
+        inside = self._target.take(np.flatnonzero(holds))
+        on = self._on[formula] = inside.class_totals
+        support = float(on.sum() / self._totals.sum())
+        if isinstance(inside, Quantity):
+            mean = inside.tallies()[:, 1].sum() / (on.sum() or np.nan)
+            return Feature(formula, support, {}, generation, float(mean))
         shares = (on / (on.sum() or 1)).tolist()
-        by_class = dict(zip(self._target.classes.tolist(), shares, strict=True))
-        return Feature(
-            formula, float(on.sum() / self._totals.sum()), by_class, generation
-        )
+        by_class = dict(zip(inside.classes.tolist(), shares, strict=True))
+        return Feature(formula, support, by_class, generation)
 
     def _information(self, feature: Feature) -> Information:
-        on = feature.support * np.array(list(feature.class_shares.values()))
+        on = self._on[feature.formula] / self._totals.sum()
         off = (self._totals / self._totals.sum() - on).clip(0)
         return information_of(
             Contingency(*np.divmod(np.arange(2 * len(on)), len(on)), np.append(on, off))

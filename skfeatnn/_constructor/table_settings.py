@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.table_model import TableModel
 from skfeatnn._constructor.constraints import read_barriers, read_features
 from skfeatnn._data import settings
 from skfeatnn._data.evidence import read_groups
+from skfeatnn._data.losses import Floats
 from skfeatnn._data.pooling import Pooling
-from skfeatnn._data.rates import read_event
-from skfeatnn._data.target import read_target, read_weights
+from skfeatnn._data.target import Target, read_weights
 from skfeatnn._data.training_set import TrainingSet, read_training_set
+from skfeatnn._data.values import Values
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.monotone import Signs, sign_of
 from skfeatnn._search.pool import Barriers
@@ -49,9 +49,18 @@ class ConstrainedModel(TableModel):
     never_combine: Any
     initial_features: Any
     monotonic_cst: Any
-    event_label: Any
-    classes_: NDArray[Any]
-    _event_: int
+
+    if TYPE_CHECKING:
+
+        def _read_target(self, y: Any, weights: Floats) -> Target: ...
+
+        def _read_later_target(self, y: Any, weights: Floats) -> Target: ...
+
+        def _keep_target(self, target: Target) -> None: ...
+
+        def _class_factors(self, target: Target) -> Floats: ...
+
+        def _reasons(self, values: Values) -> tuple[Floats, str]: ...
 
     def _read_training(
         self, X: Any, y: Any, sample_weight: Any, groups: Any
@@ -59,7 +68,7 @@ class ConstrainedModel(TableModel):
         table, weights = self._open_weighted(X, sample_weight)
         data = read_training_set(
             table,
-            read_target(y, weights),
+            self._read_target(y, weights),
             read_groups(groups, weights > 0),
             pooling=Pooling(),
             for_folds=True,
@@ -75,9 +84,7 @@ class ConstrainedModel(TableModel):
             settings.read_cuts(table, columns, self.cuts),
             barriers,
             read_features(table, columns, self.initial_features, barriers),
-            settings.read_signs(
-                table, columns, self.monotonic_cst, data.target.n_classes
-            ),
+            settings.read_signs(table, columns, self.monotonic_cst, data.target.loss),
         )
         for feature in constraints.initial_features:
             if sign_of(feature, constraints.signs) is None:
@@ -85,16 +92,8 @@ class ConstrainedModel(TableModel):
                     f"`initial_features` has {feature}, which would break "
                     "`monotonic_cst` whatever its weight."
                 )
-        self.classes_ = data.target.classes
-        self._event_ = read_event(
-            self.classes_, data.target.class_totals, self.event_label
-        )
+        self._keep_target(data.target)
         return data, constraints
-
-    @property
-    def event_label_(self) -> Any:
-        """The class that reasons explain: `event_label`, or else the rarest."""
-        return self.classes_.tolist()[self._event_]
 
     def _read_labelled(
         self, X: Any, y: Any, sample_weight: Any, data: TrainingSet | None = None
@@ -107,6 +106,6 @@ class ConstrainedModel(TableModel):
             table, schema = self._open_like(data.schema, X), data.schema
             values = schema.read(table, data.values.columns)
         weights = read_weights(sample_weight, table.n_rows)
-        target = read_target(y, weights, self.classes_)
+        target = (data.target.like if data else self._read_later_target)(y, weights)
         kept = values if weights.all() else values.take(np.flatnonzero(weights))
         return TrainingSet(schema, kept, target)

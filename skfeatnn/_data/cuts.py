@@ -49,7 +49,7 @@ def choose_cuts(
         return np.ceil(cuts) if column.kind == "ordered" else cuts
     ranks = np.empty(0, dtype=np.intp)
     if strategy != "mdl":
-        ranks = _quantile_boundaries(histogram, n_bins)
+        ranks = quantile_boundaries(histogram, n_bins)
     if (
         strategy in ("round", "tails", "fine")
         and len(ranks) < len(histogram.values) - 1
@@ -74,7 +74,7 @@ def bin_indices(
     return bins
 
 
-def _quantile_boundaries(histogram: Histogram, n_bins: int) -> NDArray[np.intp]:
+def quantile_boundaries(histogram: Histogram, n_bins: int) -> NDArray[np.intp]:
     """Return the rank of the first value in each bin but the lowest."""
     values, weights, _ = histogram
     below = np.arange(len(values) - 1)

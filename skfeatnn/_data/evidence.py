@@ -5,6 +5,7 @@ Every trainer asks this module, and docs/input.md states its rule.
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,9 +83,7 @@ def find_cases(
     if groups is None and (groups := link_near_copies(values, merged.y)) is None:
         return cases
     evidence = merged.evidence / _design_effects(values, merged, groups)
-    return Cases(
-        rows, Target(merged.classes, merged.y, merged.weights, evidence, groups)
-    )
+    return Cases(rows, replace(merged, evidence=evidence, groups=groups))
 
 
 def _are_plain(hashes: NDArray[np.uint64], weights: NDArray[np.float64]) -> bool:
@@ -95,15 +94,19 @@ def _merge(
     values: Values, target: Target, hashes: NDArray[np.uint64], splits_counts: bool
 ) -> tuple[Cases, bool]:
     """Return the cases, and whether repeats in this table are separate cases."""
-    cells = repeats.cells_of(hashes, target.y)
-    are_counts = repeats.are_counts(target.weights, cells)
+    outcomes = target.outcomes
+    cells = repeats.cells_of(hashes, outcomes)
+    are_counts = repeats.are_counts(target.weights, cells, outcomes)
     counts: Any = (
         np.bincount(cells.of_row, target.weights if are_counts else None) * 1.0
     )
     rows, y = cells.first_row, target.y[cells.first_row]
     weights: Any = np.bincount(cells.of_row, target.weights)
     if not repeats.are_coincidences(values, cells, counts):
-        return Cases(rows, Target(target.classes, y, weights, _kish(weights, y))), False
+        return Cases(
+            rows,
+            replace(target.take(rows), weights=weights, evidence=_kish(weights, y)),
+        ), False
 
     if len(values.columns) >= _MIN_COLUMNS_TO_SEE_DOUBLING:
         for label in np.unique(y):
@@ -115,11 +118,13 @@ def _merge(
     if splits_counts:
         budget = max(_MAX_PIECES, 4 * len(rows))
         pieces = np.ceil(counts * min(1, budget / counts.sum())).astype(np.intp)
-        rows, y, weights, evidence = (
+        rows, weights, evidence = (
             np.repeat(each, pieces)
-            for each in (rows, y, weights / pieces, evidence / pieces)
+            for each in (rows, weights / pieces, evidence / pieces)
         )
-    return Cases(rows, Target(target.classes, y, weights, evidence)), True
+    return Cases(
+        rows, replace(target.take(rows), weights=weights, evidence=evidence)
+    ), True
 
 
 def _kish(weights: NDArray[np.float64], y: NDArray[np.intp]) -> NDArray[np.float64]:
@@ -145,8 +150,7 @@ def _design_effects(
     A group's rows repeat each other only as far as both labels and columns do.
     """
     sizes = np.bincount(groups)
-    classes = np.argsort(-np.bincount(target.y), kind="stable")[:10]
-    of_labels = _intraclass_correlation(target.y == classes[:, None], groups, sizes)
+    of_labels = _intraclass_correlation(target.variables(), groups, sizes)
     ranks = ranks_of(values.select(varied_positions(values)))
     of_columns = [_intraclass_correlation(own[None], groups, sizes) for own in ranks]
     return 1 + (sizes[groups] - 1) * of_labels * np.quantile(of_columns or [0], 0.75)

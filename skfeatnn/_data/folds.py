@@ -1,10 +1,11 @@
-"""Which rows are held out, and which are sampled. A group's rows stay together."""
+"""Which rows are held out. A group's rows stay together."""
 
 from __future__ import annotations
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._data.sampling import places_by_class
 from skfeatnn._data.target import Target
 
 
@@ -13,7 +14,7 @@ def stratified_folds(
 ) -> NDArray[np.intp]:
     """Deal the rows into folds. A class's only group is in none, and gets -1."""
     groups, strata = _groups_and_strata(target)
-    folds = _places_by_class(strata, rng) % min(n_folds, len(strata))
+    folds = places_by_class(strata, rng) % min(n_folds, len(strata))
     folds[np.bincount(strata)[strata] == 1] = -1
     return folds[groups]
 
@@ -23,24 +24,13 @@ def held_out_rows(
 ) -> NDArray[np.bool_]:
     """Mark a stratified share of the groups, leaving each class at least one."""
     groups, strata = _groups_and_strata(target)
-    places = _places_by_class(strata, rng)
+    places = places_by_class(strata, rng)
     is_held = np.floor((places + 1) * share) > np.floor(places * share)
     is_spare = places != np.cumsum(np.bincount(strata))[strata] - 1
     if not (is_held & is_spare).any():
         # A few large groups still give up one.
         is_held = places == places[is_spare].min(initial=len(places))
     return (is_held & is_spare)[groups]
-
-
-def capped_sample(
-    y: NDArray[np.intp], max_rows: int, rng: np.random.Generator
-) -> NDArray[np.intp]:
-    """Draw at most `max_rows` rows, thinning only the largest classes."""
-    counts = np.bincount(y)
-    rising = np.sort(counts)
-    room = (max_rows - np.cumsum(rising) + rising) // np.arange(len(counts), 0, -1)
-    places = _places_by_class(y, rng) - (np.cumsum(counts) - counts)[y]
-    return np.flatnonzero(places < room.max())
 
 
 def _groups_and_strata(target: Target) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -52,11 +42,3 @@ def _groups_and_strata(target: Target) -> tuple[NDArray[np.intp], NDArray[np.int
     rarity = np.full(groups.max() + 1, len(rarest_first))
     np.minimum.at(rarity, groups, np.argsort(rarest_first)[target.y])
     return groups, rarest_first[rarity]
-
-
-def _places_by_class(y: NDArray[np.intp], rng: np.random.Generator) -> NDArray[np.intp]:
-    """Return each row's place when the rows are shuffled, then grouped by class."""
-    shuffled = rng.permutation(len(y))
-    places = np.empty(len(y), dtype=np.intp)
-    places[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y))
-    return places

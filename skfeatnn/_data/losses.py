@@ -1,16 +1,18 @@
 """Losses. Each turns raw scores into predictions, and says how wrong scores are.
 
-Scores have shape (n_rows, n_scores), and `y` has shape (n_rows,).
+Scores have shape (n_rows, n_scores), and `y` is a target's `observed`.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, log_expit, log_softmax, softmax
 
+from skfeatnn._data.deviance import Deviance
 from skfeatnn._storage.registry import stored
 
 Floats = NDArray[np.float64]
@@ -35,6 +37,10 @@ class LogLoss:
     def is_of_classes(self) -> bool:
         return True
 
+    @property
+    def n_outputs(self) -> int:
+        return self.n_classes
+
     def inverse_link(self, scores: Floats) -> Floats:
         """Return probabilities, of shape (n_rows, n_classes)."""
         if self.n_scores == 1:
@@ -53,19 +59,19 @@ class LogLoss:
             return log_probabilities[:, 1:] - log_probabilities[:, :1]
         return log_probabilities
 
-    def best_constant(self, y: NDArray[np.intp], weights: Floats) -> Floats:
+    def best_constant(self, y: NDArray[Any], weights: Floats) -> Floats:
         """Return the scores, of shape (n_scores,), of a model with no inputs."""
         totals = np.bincount(y, weights, self.n_classes) + 1e-9 * weights.sum()
         return self.link(np.log(totals / totals.sum())[None])[0]
 
-    def pointwise(self, scores: Floats, y: NDArray[np.intp]) -> Floats:
+    def pointwise(self, scores: Floats, y: NDArray[Any]) -> Floats:
         """Return each row's loss."""
         if self.n_scores == 1:
             against = scores[:, 0] * (1 - 2 * y)
             return np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
         return -self.log_probabilities(scores)[np.arange(len(y)), y]
 
-    def derivatives(self, scores: Floats, y: NDArray[np.intp]) -> tuple[Floats, Floats]:
+    def derivatives(self, scores: Floats, y: NDArray[Any]) -> tuple[Floats, Floats]:
         """Return the loss's gradient and curvature in each score of each row."""
         if self.n_scores == 1:
             expected, observed = expit(scores), y[:, None]
@@ -73,3 +79,10 @@ class LogLoss:
             expected = softmax(scores, axis=1)
             observed = y[:, None] == np.arange(self.n_classes)
         return expected - observed, expected * (1 - expected)
+
+    def spread(self, scores: Floats, y: Any, weights: Floats, n_fitted: float) -> float:
+        """A class's noise follows from its probability, and has no scale to fit."""
+        return 1.0
+
+
+Loss = LogLoss | Deviance

@@ -53,11 +53,7 @@ def rate_columns(
     """Describe `counts`, (n_bins, n_classes), out of `totals` for each class."""
     sizes = counts.sum(axis=1)
     rates = counts / np.where(sizes > 0, sizes, np.nan)[:, None]
-    is_whole = (
-        np.allclose(sizes, sizes.round(), rtol=1e-12, atol=1e-6)
-        and sizes.max(initial=1) >= 1
-    )
-    columns = {"count": sizes.round().astype(np.int64) if is_whole else sizes}
+    columns = {"count": _as_counts(sizes)}
     if len(classes) > 2:
         return columns | {
             f"rate_{c}": rate for c, rate in zip(classes, rates.T, strict=True)
@@ -65,3 +61,21 @@ def rate_columns(
     order = [1 - event, event]
     _, woe = log_ratios(counts[:, 1 - event], counts[:, event], totals[order])
     return columns | {"event_rate": rates[:, event], "woe": woe}
+
+
+def mean_columns(sums: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """Describe each bin's weight and its sum of targets, of shape (n_bins, 2)."""
+    sizes = sums[:, 0]
+    return {
+        "count": _as_counts(sizes),
+        "mean": sums[:, 1] / np.where(sizes > 0, sizes, np.nan),
+    }
+
+
+def _as_counts(sizes: NDArray[Any]) -> NDArray[Any]:
+    is_whole = np.allclose(sizes, sizes.round(), rtol=1e-12, atol=1e-6)
+    return (
+        sizes.round().astype(np.int64)
+        if is_whole and sizes.max(initial=1) >= 1
+        else sizes
+    )

@@ -65,12 +65,15 @@ def cells_of(hashes: NDArray[np.uint64], y: NDArray[np.intp]) -> Cells:
     return Cells(of_row, first_row, pattern[first_row])
 
 
-def are_counts(weights: NDArray[np.float64], cells: Cells) -> bool:
+def are_counts(weights: NDArray[np.float64], cells: Cells, y: NDArray[np.intp]) -> bool:
     """Say whether each weight is the number of times that its row occurred."""
     if (weights != weights.round()).any():
         return False
     if weights.max() <= _MAX_SMALL_COUNT:
         return True
+    if y.max() > max(len(y) / 2, 20):
+        # Nearly every row has its own outcome, so nothing was counted.
+        return False
     # A table of counts has a row for each label of each segment. If columns were
     # dropped or binned, several segments may look alike.
     n_rows, n_labels = np.bincount(cells.of_row), np.bincount(cells.pattern)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._data.columns import Column
 from skfeatnn._data.cuts import MAX_BINS
+from skfeatnn._data.losses import Loss
 from skfeatnn._data.table import Table
 
 Cuts = dict[int, NDArray[np.float64]]
@@ -124,10 +125,10 @@ def lists_by_position(table: Table, lists: Any, setting: str) -> dict[int, list[
 
 
 def read_signs(
-    table: Table, columns: Sequence[Column], monotonic_cst: Any, n_classes: int
+    table: Table, columns: Sequence[Column], monotonic_cst: Any, loss: Loss
 ) -> dict[int, int]:
     """Read `monotonic_cst`: a mapping, or as in scikit-learn one value a column."""
-    signs = signs_by_position(table, monotonic_cst, n_classes)
+    signs = signs_by_position(table, monotonic_cst, loss)
     for position in signs:
         if columns[position].kind == "unordered":
             raise ValueError(
@@ -137,7 +138,7 @@ def read_signs(
     return signs
 
 
-def signs_by_position(table: Table, given: Any, n_classes: int) -> dict[int, int]:
+def signs_by_position(table: Table, given: Any, loss: Loss) -> dict[int, int]:
     if given is None:
         return {}
     if is_list(given) and len(given := list(given)) == table.n_columns:
@@ -148,8 +149,10 @@ def signs_by_position(table: Table, given: Any, n_classes: int) -> dict[int, int
         raise ValueError(f"`monotonic_cst` must map columns to 1 or -1, not {given!r}.")
     found = locate(table, given, "monotonic_cst")
     signs = {position: int(given[key]) for key, position in found.items() if given[key]}
-    if signs and n_classes > 2:
-        raise ValueError(f"`monotonic_cst` is for two classes, but y has {n_classes}.")
+    if signs and loss.link_name == "softmax":
+        raise ValueError(
+            f"`monotonic_cst` is for two classes, but y has {loss.n_outputs}."
+        )
     return signs
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,8 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from skfeatnn._data.levels import canonical, case_twins
-from skfeatnn._data.losses import LogLoss
+from skfeatnn._data.losses import LogLoss, Loss
+from skfeatnn._data.sampling import capped_sample
 
 MAX_CLASSES = 1000
 
@@ -47,13 +48,60 @@ class Target:
         return np.bincount(self.y, self.weights, self.n_classes)
 
     @property
-    def loss(self) -> LogLoss:
+    def loss(self) -> Loss:
         return LogLoss(self.n_classes)
 
-    def take(self, rows: Any) -> Target:
-        groups = None if self.groups is None else self.groups[rows]
-        arrays = self.y[rows], self.weights[rows], self.evidence[rows]
-        return Target(self.classes, *arrays, groups)
+    @property
+    def observed(self) -> NDArray[Any]:
+        """What the loss compares scores with."""
+        return self.y
+
+    @property
+    def to_raw(self) -> tuple[Any, Any]:
+        """The factor and shift from training's scores to those that users see."""
+        return 1.0, 0.0
+
+    @property
+    def outcomes(self) -> NDArray[np.intp]:
+        """A number that rows share only if their targets are equal."""
+        return self.y
+
+    def variables(self) -> NDArray[Any]:
+        """Return the target as a few numbers a row, of shape (n, n_rows)."""
+        return self.y == np.argsort(-np.bincount(self.y), kind="stable")[:10, None]
+
+    def tallies(self) -> NDArray[np.float64]:
+        """Return what reports add up over rows, of shape (n_rows, n)."""
+        return (self.y[:, None] == np.arange(self.n_classes)) * self.weights[:, None]
+
+    def take(self, rows: Any) -> Self:
+        return replace(
+            self,
+            y=self.y[rows],
+            weights=self.weights[rows],
+            evidence=self.evidence[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
+
+    def sample(self, max_rows: int, rng: np.random.Generator) -> NDArray[np.intp]:
+        return capped_sample(self.y, max_rows, rng)
+
+    def bias_of(self, sample: Target) -> NDArray[np.float64]:
+        """Return what to add to scores that were fitted on a `sample`."""
+        ratios = np.log(self.class_totals / sample.class_totals)
+        return LogLoss(self.n_classes).link(ratios[None])[0]
+
+    def with_spread(self, spread: float) -> Self:
+        """Return the target with less noise expected, if its loss has a scale."""
+        return self
+
+    def coarsened(self, n_classes: int) -> Self:
+        """Return the target in fewer bins, if its classes are bins."""
+        return self
+
+    def like(self, y: Any, weights: NDArray[np.float64]) -> Target:
+        """Read other rows' targets as these were read."""
+        return read_target(y, weights, self.classes)
 
     def as_evidence(self) -> Target:
         """Return the target that tests of chance and description lengths count."""
@@ -104,14 +152,8 @@ def read_target(
 
     With `classes` given, `y` may hold any subset of them.
     """
-    if y is None:
-        raise ValueError("This fit requires y to be passed, but the target y is None.")
+    check_length(y, len(weights))
     y = label_array(y)
-    if len(y) != len(weights):
-        raise ValueError(
-            "X and y have inconsistent numbers of samples: X has "
-            f"{len(weights)} rows and y has {len(y)}."
-        )
     if not weights.all():
         y, weights = y[weights > 0], weights[weights > 0]
     codes, distinct = pd.factorize(y)
@@ -134,6 +176,16 @@ def read_target(
             f"classes {classes.tolist()}."
         )
     return Target(classes, positions[codes], weights, np.ones(len(weights)))
+
+
+def check_length(y: Any, n_rows: int) -> None:
+    if y is None:
+        raise ValueError("This fit requires y to be passed, but the target y is None.")
+    if (n_given := len(y if hasattr(y, "__len__") else np.atleast_1d(y))) != n_rows:
+        raise ValueError(
+            "X and y have inconsistent numbers of samples: X has "
+            f"{n_rows} rows and y has {n_given}."
+        )
 
 
 def _usual_spellings(

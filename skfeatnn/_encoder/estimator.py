@@ -19,8 +19,9 @@ from skfeatnn._data.columns import Column
 from skfeatnn._data.cuts import MAX_BINS, STRATEGIES, Binning
 from skfeatnn._data.evidence import RARE_SHARE
 from skfeatnn._data.pooling import FEW_LEVELS, Pooling
+from skfeatnn._data.quantity import TARGET_TYPES, read_any_target
 from skfeatnn._data.table import Table
-from skfeatnn._data.target import MAX_CLASSES, Target, read_target
+from skfeatnn._data.target import MAX_CLASSES, Target
 from skfeatnn._data.training_set import read_training_set
 from skfeatnn._encoder.coding import MAX_BITS, REMEDY, check_length, fit_codes
 from skfeatnn._encoder.thermometer import Code, Style
@@ -67,6 +68,9 @@ class ThermometerEncoder(FeatureTransformer):
     interpolate : bool, default=False
         Let the bit of a value's own bin ramp from 0 to 1 across that bin, which is
         the piecewise-linear encoding. The lowest bin then has a bit as well.
+    target_type : {"auto", "continuous", "binary", "multiclass"}, default="auto"
+        As in TargetEncoder. A continuous y is read in quantile bins. "auto" takes whole
+        numbers as continuous if there are over 20, or over 100 that count from 0 or 1.
 
     Attributes
     ----------
@@ -112,6 +116,7 @@ class ThermometerEncoder(FeatureTransformer):
         max_categories: int | str = "auto",
         keep_first: bool | Sequence[Any] = False,
         interpolate: bool = False,
+        target_type: str = "auto",
     ) -> None:
         self.n_bins = n_bins
         self.strategy = strategy
@@ -123,6 +128,7 @@ class ThermometerEncoder(FeatureTransformer):
         self.max_categories = max_categories
         self.keep_first = keep_first
         self.interpolate = interpolate
+        self.target_type = target_type
 
     @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -133,7 +139,7 @@ class ThermometerEncoder(FeatureTransformer):
         X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
             A raw table.
         y : array-like of shape (n_samples,), optional
-            Class labels, which only ``strategy="mdl"`` needs.
+            Class labels or numbers, which only ``strategy="mdl"`` needs.
         sample_weight : array-like of shape (n_samples,), optional
             What each row weighs. See :doc:`input` for how much evidence it is.
 
@@ -147,13 +153,16 @@ class ThermometerEncoder(FeatureTransformer):
         checks.check_real(self, "min_frequency", 0)
         checks.check_integer(self, "max_categories", 2, MAX_BITS, also=["auto"])
         checks.check_flags(self, "interpolate")
+        checks.check_option(self, "target_type", TARGET_TYPES)
         table, weights = self._open_weighted(X, sample_weight)
         if len(varied := table.varied_columns()) > MAX_BITS:
             check_length(len(varied), table.names[varied[MAX_BITS]])
         is_supervised = self.strategy == "mdl"
         data = read_training_set(
             table,
-            read_target(y, weights) if is_supervised else _any_target(y, weights),
+            read_any_target(y, weights, self.target_type)
+            if is_supervised
+            else _any_target(y, weights),
             pooling=Pooling(self._max_levels(table), self.min_frequency),
             needs_evidence=is_supervised,
             categorical_features=self.categorical_features,

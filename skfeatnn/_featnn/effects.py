@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,10 +31,7 @@ class Effects:
     counts: NDArray[np.float64]
     effects: NDArray[np.float64]
 
-    def to_frame(self, classes: NDArray[Any]) -> pd.DataFrame:
-        names = (
-            ["log_odds"] if len(classes) == 2 else [f"log_odds_{c}" for c in classes]
-        )
+    def to_frame(self, names: list[str]) -> pd.DataFrame:
         return pd.DataFrame(
             {
                 "feature": [own.conditions[0].column.name for own in self.bins],

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,15 @@ _SIGNIFICANCE = 0.05
 _EFFECT_ROWS = 100
 
 
+class Reading(NamedTuple):
+    """Which score's effects are shown, times `factor`, and what else is, by `name`."""
+
+    score: int
+    factor: float
+    name: str
+    figure: Callable[[Feature], Any]
+
+
 def with_findings(
     member: Member, additive: Terms, held_out: TrainingSet | None, sample: TrainingSet
 ) -> Member:
@@ -38,7 +47,9 @@ def with_findings(
         scores = WeightedSums(additive.feature_map, additive.weights).of_rows(values)
         gradients, curvatures = (
             each * target.likelihood_weights()[:, None]
-            for each in target.loss.derivatives(scores + additive.intercept, target.y)
+            for each in target.loss.derivatives(
+                scores + additive.intercept, target.observed
+            )
         )
         # A score test of one more term, beside a free intercept.
         slope, size = (
@@ -70,19 +81,16 @@ def _effects(member: Member, sample: TrainingSet) -> Floats:
     return np.array(effects)
 
 
-def trusted_features(
-    members: Sequence[Member], classes: list[Any], event: int
-) -> pd.DataFrame:
+def trusted_features(members: Sequence[Member], reading: Reading) -> pd.DataFrame:
     """List the features that most members found, or that held-out rows confirm."""
     found: dict[Any, dict[int, tuple[Feature, float, float]]] = defaultdict(dict)
-    score, sign = (event, 1) if len(classes) > 2 else (0, 2 * event - 1)
     for number, member in enumerate(members):
         for index, feature in enumerate(member.constructed):
             if len(feature.conditions) > 1:
                 key = frozenset(map(_without_threshold, feature.conditions))
-                effect = sign * member.effects[index, score]
+                effect = reading.factor * member.effects[index, reading.score]
                 found[key].setdefault(number, (feature, effect, member.z_scores[index]))
-    n_tests = max(len(found), 1) * (len(classes) if len(classes) > 2 else 1)
+    n_tests = max(len(found), 1) * members[0].network._loss.n_scores
     rows = []
     for by_member in found.values():
         (first, *_), effects, z_scores = zip(*by_member.values(), strict=True)
@@ -93,13 +101,13 @@ def trusted_features(
             _SIGNIFICANCE / n_tests
         )
         if is_common or not is_doubtful:
-            rate = first.class_shares[classes[event]]
+            rate = reading.figure(first)
             rows.append(
                 (str(first), len(by_member), first.support, rate, np.mean(effects))
             )
     rows.sort(key=lambda row: (-row[1], row[0]))
     return pd.DataFrame(
-        rows, columns=["feature", "n_members", "support", "event_rate", "effect"]
+        rows, columns=["feature", "n_members", "support", reading.name, "effect"]
     )
 
 

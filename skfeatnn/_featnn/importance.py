@@ -24,8 +24,10 @@ def loss_when_shuffled(
         for position in feature.columns:
             readers[position].append(index)
 
+    observed = target.observed
+
     def mean_loss(sums: NDArray[np.float64]) -> float:
-        losses = target.loss.pointwise(head.scores(sums, target.loss), target.y)
+        losses = target.loss.pointwise(head.scores(sums, target.loss), observed)
         return float(np.average(losses, weights=target.weights))
 
     rises = np.zeros(len(predictor.schema.columns))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._constructor.report import FeatureList
-from skfeatnn._data.losses import LogLoss
+from skfeatnn._data.losses import Loss
 from skfeatnn._data.schema import Schema
 from skfeatnn._data.table import Table
 from skfeatnn._data.values import Values
@@ -18,7 +18,8 @@ from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.network import NetworkHead
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.weighted_sums import WeightedSums
-from skfeatnn._network.estimator import BackpropClassifier
+from skfeatnn._network.classifier import BackpropClassifier
+from skfeatnn._network.regressor import BackpropRegressor
 from skfeatnn._storage.registry import stored
 
 
@@ -37,11 +38,12 @@ class Terms:
 class Member:
     """One member of a :class:`FeatNNClassifier`: a network on top of an additive model.
 
-    Its log-odds are those of `network` on :meth:`transform`, plus :meth:`offset`.
+    Its log-odds are those of `network` on :meth:`transform`, plus :meth:`offset`. In
+    a regressor, the link of the network's prediction stands for those.
 
     Attributes
     ----------
-    network : BackpropClassifier
+    network : BackpropClassifier or BackpropRegressor
         What the additive model left to explain, or on a crisp concept everything.
     constructed : list of Feature
         The features that this member's rows gave. They are its last inputs.
@@ -58,7 +60,7 @@ class Member:
     True
     """
 
-    network: BackpropClassifier
+    network: BackpropClassifier | BackpropRegressor
     constructed: FeatureList
     schema: Schema
     feature_map: FeatureMap
@@ -82,6 +84,7 @@ class Member:
         terms = self.additive or Terms(FeatureMap(()), zeros, zeros.sum(axis=0))
         sums = WeightedSums(terms.feature_map, terms.weights)
         scores = sums.of_rows(self._read(X, terms.feature_map)) + terms.intercept
+        scores *= self.network._to_raw[0]
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def _read(self, X: Any, feature_map: FeatureMap) -> Values:
@@ -93,7 +96,7 @@ class Member:
         return f"Member({'-'.join(map(str, self.network._network_.sizes))})"
 
 
-def predictor_of(members: Sequence[Member], schema: Schema, loss: LogLoss) -> Predictor:
+def predictor_of(members: Sequence[Member], schema: Schema, loss: Loss) -> Predictor:
     """Average the members, evaluating each feature that they share only once."""
     additives = [member.additive for member in members if member.additive is not None]
     lists = [m.feature_map.features for m in members] + [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,6 @@ from skfeatnn._constructor.table_settings import Constraints
 from skfeatnn._data.cuts import Binning
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.pooling import commonest_levels
-from skfeatnn._data.target import class_factors
 from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._data.values import Compact
 from skfeatnn._encoder.coding import fit_codes
@@ -25,7 +24,7 @@ from skfeatnn._featnn.members import Terms
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
 from skfeatnn._model.monotone import Signs
-from skfeatnn._network.estimator import BackpropClassifier
+from skfeatnn._network.estimator import Backprop
 from skfeatnn._selector.choice import choose
 from skfeatnn._selector.scoring import score_columns
 
@@ -49,30 +48,31 @@ class Problem:
     codes: list[Code]
     initial_features: tuple[Formula, ...]
     recipe: Recipe | None
-    network: BackpropClassifier
+    network: Backprop
     signs: Signs
 
 
 class Additive(NamedTuple):
-    """An additive model, and how much evidence it has for each column."""
+    """An additive model, its evidence for each column, and the noise that it leaves."""
 
     terms: Terms
     strengths: dict[int, float]
+    spread: float
 
 
 def prepare(
     data: TrainingSet,
     constraints: Constraints,
-    network: BackpropClassifier,
+    network: Backprop,
     *,
     validation: TrainingSet | None = None,
-    class_weight: Any = None,
+    by_class: Floats | None = None,
     interpolate: bool = True,
     construct: bool = True,
 ) -> Problem:
     cuts, barriers, initial, signs = constraints
     target = data.target
-    by_class = class_factors(target.classes, target.class_totals, class_weight)
+    by_class = np.ones(target.n_classes) if by_class is None else by_class
     if len(data.values.columns) > MAX_COLUMNS:
         scores = score_columns(data, Binning("mdl"), cuts)
         best = choose(scores, "gain", "auto", MAX_COLUMNS, []).kept
@@ -105,7 +105,7 @@ def fit_additive(
         column_parts(problem.codes, data.values, weights, problem.signs), len(rows)
     )
     feature_map = FeatureMap(tuple(f for part in design.parts for f in part.features))
-    fit = AdditiveFit(design, data.target.y, weights, data.target.loss)
+    fit = AdditiveFit(design, data.target.observed, weights, data.target.loss)
     fit.learn()
     additives = []
     for is_held_out in held_out:
@@ -119,7 +119,7 @@ def fit_additive(
             for part, strength in zip(design.parts, evidence, strict=True)
         }
         terms = Terms(feature_map, design.weights(fit.parameters), fit.intercept)
-        additives.append(Additive(terms, strengths))
+        additives.append(Additive(terms, strengths, fit.spread))
     return additives
 
 

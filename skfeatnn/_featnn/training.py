@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,6 @@ from skfeatnn._featnn.problem import Additive, Problem, network_bits
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
 from skfeatnn._model.monotone import sign_of
 from skfeatnn._model.weighted_sums import WeightedSums
-from skfeatnn._network.estimator import BackpropClassifier
 from skfeatnn._network.fitting import Examples, Fit, fit_network
 from skfeatnn._network.scaling import trust_in_bits
 from skfeatnn._network.settings import automatic_batch_size
@@ -151,7 +150,9 @@ def _examples(
         inputs.matrix(values, matrix[part], _BYTE)
         if offsets is not None:
             offsets[part] += sums.of_rows(values)
-    return Examples(matrix, data.target.take(rows).reweighted(by_class), offsets)
+    target = data.target.take(rows)
+    spread = 1.0 if additive is None else additive.spread
+    return Examples(matrix, target.reweighted(by_class).with_spread(spread), offsets)
 
 
 def _train(
@@ -162,7 +163,7 @@ def _train(
     swings: Floats,
     rng: np.random.Generator,
     progress: Progress | None,
-) -> tuple[BackpropClassifier, Floats]:
+) -> tuple[Any, Floats]:
     """Return a network for inputs from 0 to 1, and its loss on each held-out row."""
     target, is_validated = training.target, validation.target.n_rows > 0
     n_cases = float(target.evidence.sum())
@@ -186,7 +187,7 @@ def _train(
     if is_validated:
         X, held, offsets = validation
         scores = fit.network.apply(X, held.loss) + (0 if offsets is None else offsets)
-        losses = held.weights * held.loss.pointwise(scores, held.y)
+        losses = held.weights * held.loss.pointwise(scores, held.observed)
     first, *later = fit.network.coefs
     network = replace(fit.network, coefs=[first * _BYTE, *later])
-    return estimator._keep(Fit(network, None, *fit[2:]), target.classes), losses
+    return estimator._keep(Fit(network, None, *fit[2:]), target), losses

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skfeatnn._data.losses import Floats, LogLoss
+from skfeatnn._data.losses import Floats, Loss
 from skfeatnn._data.values import Values
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._storage.registry import stored
@@ -27,7 +28,7 @@ class AdditiveHead:
     intercept: NDArray[np.float64]
     term: NDArray[np.intp]
 
-    def check(self, n_features: int, loss: LogLoss) -> None:
+    def check(self, n_features: int, loss: Loss) -> None:
         shapes = self.weights.shape, self.intercept.shape, self.term.shape
         expected = (n_features, loss.n_scores), (loss.n_scores,), (n_features,)
         if shapes != expected or (self.term < 0).any():
@@ -36,8 +37,13 @@ class AdditiveHead:
     def first_layer(self, n_features: int) -> Floats:
         return self.weights
 
-    def scores(self, sums: Floats, loss: LogLoss) -> Floats:
+    def scores(self, sums: Floats, loss: Loss) -> Floats:
         return sums + self.intercept
+
+    def rescaled(self, factor: Any, shift: Any) -> AdditiveHead:
+        return AdditiveHead(
+            self.weights * factor, self.intercept * factor + shift, self.term
+        )
 
     def contributions(
         self, feature_map: FeatureMap, values: Values, n_columns: int, score: int

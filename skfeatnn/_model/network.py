@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit, log_expit
 
-from skfeatnn._data.losses import Floats, LogLoss
+from skfeatnn._data.losses import Floats, LogLoss, Loss
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._storage.registry import stored
 
@@ -50,7 +50,7 @@ class Network:
     def sizes(self) -> list[int]:
         return [len(self.coefs[0]), *map(len, self.intercepts)]
 
-    def apply(self, X: Any, loss: LogLoss) -> Floats:
+    def apply(self, X: Any, loss: Loss) -> Floats:
         """Return raw scores for an array or CSR matrix of shape (n_rows, n_inputs)."""
         size = max(1, _BLOCK_CELLS // max(self.sizes))
         blocks = (X[start : start + size] for start in range(0, X.shape[0], size))
@@ -64,6 +64,14 @@ class Network:
         if not np.isfinite(scores).all():
             raise ValueError("X holds values so large that the network overflows.")
         return scores
+
+    def rescaled(self, factor: Any, shift: Any) -> Network:
+        """Return the network whose last layer's sums are `factor * these + shift`."""
+        return replace(
+            self,
+            coefs=[*self.coefs[:-1], self.coefs[-1] * factor],
+            intercepts=[*self.intercepts[:-1], self.intercepts[-1] * factor + shift],
+        )
 
     def _clip(self, X: Any) -> Any:
         if self.bounds is None:
@@ -89,10 +97,10 @@ class Network:
             sums = outputs[-1] @ coef + intercept
         return [*outputs, sums]
 
-    def scores(self, first_sums: Floats, loss: LogLoss) -> Floats:
+    def scores(self, first_sums: Floats, loss: Loss) -> Floats:
         """Return the loss's raw scores, of shape (n_rows, n_scores)."""
         sums = self.layer_outputs(first_sums)[-1]
-        if sums.shape[1] == 1:
+        if sums.shape[1] == 1 or not isinstance(loss, LogLoss):
             return sums
         # Logistic outputs are independent, so the link divides them by their sum.
         return loss.link(log_expit(sums) if self.is_squared else sums)
@@ -115,12 +123,12 @@ class NetworkHead:
     averages_scores: bool = True
     reference: NDArray[np.float64] | None = None
 
-    def check(self, n_features: int, loss: LogLoss) -> None:
+    def check(self, n_features: int, loss: Loss) -> None:
         for network, inputs in zip(self.networks, self.inputs, strict=True):
             fits = inputs.shape == network.coefs[0].shape[:1]
             if not (fits and inputs.min() >= 0 and inputs.max() < n_features):
                 raise ValueError("a network's inputs are not the model's features")
-            if len(network.intercepts[-1]) not in (loss.n_scores, loss.n_classes):
+            if len(network.intercepts[-1]) not in (loss.n_scores, loss.n_outputs):
                 raise ValueError("a network's outputs are not the model's classes")
         if not self.networks:
             raise ValueError("a model has no network")
@@ -130,6 +138,14 @@ class NetworkHead:
         ):
             raise ValueError("a linear model's weights do not fit the features")
 
+    def rescaled(self, factor: Any, shift: Any) -> NetworkHead:
+        return replace(
+            self,
+            networks=tuple(network.rescaled(factor, 0) for network in self.networks),
+            linear=self.linear * factor,
+            intercept=self.intercept * factor + shift,
+        )
+
     def first_layer(self, n_features: int) -> Floats:
         blocks = []
         for network, inputs in zip(self.networks, self.inputs, strict=True):
@@ -137,14 +153,14 @@ class NetworkHead:
             np.add.at(blocks[-1], inputs, network.coefs[0])
         return np.hstack([*blocks, self.linear])
 
-    def scores(self, sums: Floats, loss: LogLoss) -> Floats:
+    def scores(self, sums: Floats, loss: Loss) -> Floats:
         each, start = [], 0
         for network in self.networks:
             stop = start + len(network.intercepts[0])
             each.append(network.scores(sums[:, start:stop], loss))
             start = stop
         linear = sums[:, start:] + self.intercept
-        if self.averages_scores:
+        if self.averages_scores or not isinstance(loss, LogLoss):
             return linear + sum(each) / len(each)
         logs = loss.log_probabilities(np.concatenate(each))
         logs = logs.reshape(len(each), len(sums), -1)

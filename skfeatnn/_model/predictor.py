@@ -7,9 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from skfeatnn._data.losses import Floats, LogLoss
+from skfeatnn._data.deviance import Deviance
+from skfeatnn._data.losses import Floats, Loss
 from skfeatnn._data.schema import Schema
 from skfeatnn._data.table import Table
+from skfeatnn._data.target import Target
 from skfeatnn._data.values import Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.additive import AdditiveHead
@@ -39,7 +41,7 @@ class Predictor:
     schema: Schema
     feature_map: FeatureMap
     head: Head
-    loss: LogLoss
+    loss: Loss
 
     def __post_init__(self) -> None:
         self.head.check(len(self.feature_map), self.loss)
@@ -73,6 +75,13 @@ class Predictor:
             for score in np.unique(likeliest)
         ]
         return np.vstack(parts)[np.argsort(order)]
+
+    def in_units_of(self, target: Target) -> Predictor:
+        """Fold the scale that training gave a target into the weights."""
+        if not isinstance(self.loss, Deviance) or isinstance(self.head, RuleHead):
+            return self
+        loss = Deviance(self.loss.name, self.loss.n_scores)
+        return replace(self, head=self.head.rescaled(*target.to_raw), loss=loss)
 
     def with_reference(self, values: Values, weights: Floats) -> Predictor:
         """Return an ensemble that is explained against the mean of these rows."""

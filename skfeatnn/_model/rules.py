@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.losses import Floats, LogLoss
+from skfeatnn._data.losses import Floats, LogLoss, Loss
 from skfeatnn._storage.registry import stored
 
 
@@ -23,18 +23,18 @@ class RuleHead:
     shares: NDArray[np.float64]
     decisions: NDArray[np.intp]
 
-    def check(self, n_features: int, loss: LogLoss) -> None:
-        if self.shares.shape != (n_features + 1, loss.n_classes):
+    def check(self, n_features: int, loss: Loss) -> None:
+        if self.shares.shape != (n_features + 1, loss.n_outputs):
             raise ValueError("a rule list's shares are not one row for each rule")
-        is_class = np.isin(self.decisions, range(loss.n_classes))
+        is_class = np.isin(self.decisions, range(loss.n_outputs))
         if is_class.shape != (n_features + 1,) or not is_class.all():
             raise ValueError("a rule list's decisions are not one class for each rule")
 
     def first_layer(self, n_features: int) -> Floats:
         return np.eye(n_features, n_features + 1)
 
-    def scores(self, sums: Floats, loss: LogLoss) -> Floats:
-        return loss.link(np.log(self.shares))[first_to_fire(sums)]
+    def scores(self, sums: Floats, loss: Loss) -> Floats:
+        return LogLoss(loss.n_outputs).link(np.log(self.shares))[first_to_fire(sums)]
 
 
 def first_to_fire(sums: Floats) -> NDArray[np.intp]:

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from skfeatnn._jit import helper, kernel
 from skfeatnn._network.layers import (
+    CLASSES,
     Batch,
     Floats,
     activate,
+    deviance_loss,
     link_gradients,
     logistic_loss,
     pass_back,
@@ -39,6 +41,9 @@ class Step(NamedTuple):
     is_squared: bool
     batch_size: int
     has_signs: bool
+    loss: int
+    unit: float
+    gain: float
     rate: float = 0.0
     momentum: float = 0.0
     ridge: float = 0.0
@@ -49,7 +54,7 @@ class Step(NamedTuple):
 @kernel
 def run_rows(
     X: Floats,
-    y: NDArray[np.intp],
+    y: NDArray[np.float64],
     weights: NDArray[np.float64],
     offsets: NDArray[np.float64],
     order: NDArray[np.intp],
@@ -91,7 +96,10 @@ def run_rows(
                 logits[row, unit] += offsets[order[start + row], unit]
         errors = _matrix(deltas, at, n_rows, sizes[-1])
         batch = Batch(y, weights, order[start : start + n_rows], scale)
-        if step.is_squared or sizes[-1] == 1:
+        if step.loss != CLASSES:
+            error = 0.0
+            loss = deviance_loss(step.loss, step.unit, step.gain, logits, batch, errors)
+        elif step.is_squared or sizes[-1] == 1:
             loss, error = logistic_loss(step.is_squared, logits, batch, errors)
         else:
             loss, error = softmax_loss(logits, batch, errors)

@@ -25,7 +25,7 @@ class Batches:
     def __init__(
         self,
         X: Any,
-        y: NDArray[np.intp],
+        y: NDArray[Any],
         weights: NDArray[np.float64],
         scaling: Scaling,
         dtype: Any,
@@ -39,7 +39,7 @@ class Batches:
         limits = np.array([[-np.inf], [np.inf]]) if bounds is None else bounds
         self._scaling = np.array(np.broadcast_arrays(offset, factor, *limits))
         self.n_rows = len(self._chosen)
-        self.y = y[self._chosen]
+        self.y = np.ascontiguousarray(y.reshape(len(y), -1)[self._chosen], np.float64)
         self.offsets = (np.empty((len(y), 0)) if offsets is None else offsets)[
             self._chosen
         ]

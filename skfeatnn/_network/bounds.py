@@ -10,12 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from skfeatnn._data.outliers import WIDE_GAP, grown_core, shortest_half
 from skfeatnn._network.layers import Floats
 from skfeatnn._network.scaling import dense
 
-# A gap is wide if it is this many times the core. Even a log-normal tail with a sigma
-# of 2 seldom has one, while a code such as -999 beside amounts in the tens does.
-_WIDE_GAP = 3.0
 # Values beyond a wide gap are wild only if they are under this share of the distinct
 # values, or are one or two. More are a second population.
 _MAX_WILD_SHARE = 0.25
@@ -54,7 +52,7 @@ def _may_have_wide_gap(X: Floats, extremes: Floats) -> NDArray[np.bool_]:
     low, high = extremes
     # With wide gaps on both sides of a core, the wider is still this share of the
     # range.
-    least_share = _WIDE_GAP / (2 * _WIDE_GAP + 1)
+    least_share = WIDE_GAP / (2 * WIDE_GAP + 1)
     has_inner_values = ((sample > low) & (sample < high)).any(axis=0)
     widest = np.diff(rising, axis=0).max(axis=0)
     return has_inner_values & (widest > least_share * (high - low))
@@ -64,17 +62,9 @@ def _core(distinct: Floats, low: float, high: float) -> tuple[float, float]:
     """Grow a core over rising values, from `low` to `high` unless those are NaN."""
     is_seeded = not np.isnan(low)
     if not is_seeded:
-        span = max(1, (len(distinct) - 1) // 2)
-        start = int(np.argmin(distinct[span:] - distinct[:-span]))
-        low, high = distinct[start], distinct[start + span]
-    while True:
-        reach = _WIDE_GAP * (high - low)
-        near = distinct[(distinct >= low - reach) & (distinct <= high + reach)]
-        grown = near.min(initial=low), near.max(initial=high)
-        if grown == (low, high):
-            break
-        low, high = grown
-    n_wild = len(distinct) - len(near)
+        low, high = shortest_half(distinct)
+    low, high = grown_core(distinct, low, high)
+    n_wild = np.count_nonzero((distinct < low) | (distinct > high))
     if n_wild < _MAX_WILD_SHARE * len(distinct) or (n_wild <= 2 and not is_seeded):
         return low, high
     if not is_seeded:

@@ -93,14 +93,14 @@ def fit_network(
     learner = settings.learner(X.shape[1], target, rng)
     summary, scaling = _scale(settings, X, target, start)
     if examples.offsets is None:
-        _initialise(learner, settings, target.class_totals, scaling, start)
+        _initialise(learner, settings, target, 0, scaling, start)
     else:
         learner.start_near_zero()
 
     def batches(examples: Examples, chosen: Any = None) -> Batches:
         X, target, offsets = examples
         weights, dtype = target.reweighted(factors).weights, learner.state.dtype
-        return Batches(X, target.y, weights, scaling, dtype, chosen, offsets)
+        return Batches(X, target.observed, weights, scaling, dtype, chosen, offsets)
 
     kept, held_out = np.arange(target.n_rows), None
     if validation is not None:
@@ -120,7 +120,7 @@ def fit_network(
             learner, batches(examples, kept), held_out, schedule, rng, progress
         )
         network = progress.current_model()
-    stream = Stream(summary, given.class_totals, int(rng.integers(2**31)))
+    stream = Stream(summary, given.coarsened(1).class_totals, int(rng.integers(2**31)))
     return Fit(network, stream, history, learner.count_live_links())
 
 
@@ -133,6 +133,8 @@ def fit_chunk(
 ) -> Fit:
     """Train for one epoch. Scales and class weights follow all the rows so far."""
     X, given, _ = examples
+    # A quantity's bins differ from chunk to chunk.
+    given = given.coarsened(1)
     stream = start and start.stream
     rng = make_generator(stream.seed if stream else random_state)
     earlier = stream.summary if stream else None
@@ -140,7 +142,7 @@ def fit_chunk(
         earlier = implied_summary(summarise(X, given.evidence), start.network.coefs[0])
     learner = settings.learner(X.shape[1], given, rng)
     summary, scaling = _scale(settings, X, given, start, earlier)
-    _initialise(learner, settings, given.class_totals + 1, scaling, start)
+    _initialise(learner, settings, given, 1, scaling, start)
     if stream and stream.state is not None:
         learner.restore_moments(stream.state, stream.n_steps)
 
@@ -148,7 +150,7 @@ def fit_chunk(
     target = given.reweighted(
         class_factors(given.classes, totals, settings.class_weight)
     )
-    batches = Batches(X, target.y, target.weights, scaling, learner.state.dtype)
+    batches = Batches(X, target.observed, target.weights, scaling, learner.state.dtype)
     # Batches have a mean weight of 1, which would undo the class weights of a pure
     # chunk.
     batches.weights *= target.weights.sum() / given.weights.sum()
@@ -193,11 +195,12 @@ def _scale(
 def _initialise(
     learner: Learner,
     settings: Settings,
-    class_totals: NDArray[np.float64],
+    target: Target,
+    smoothing: float,
     scaling: Scaling,
     start: Start | None,
 ) -> None:
     if start is not None:
         learner.load(start.network, scaling, start.is_pruned)
     elif settings.fit_intercept and settings.init_range is None:
-        learner.start_at_class_shares(class_totals)
+        learner.start_at_mean(target, smoothing)

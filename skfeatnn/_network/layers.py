@@ -11,17 +11,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._data.deviance import MAX_EXPONENT
 from skfeatnn._jit import helper
 from skfeatnn._network.products import Floats, Shape, multiply
 
 ACTIVATIONS = ("relu", "tanh", "logistic")
 RELU, TANH, LOGISTIC = range(3)
+DEVIANCES = ("squared_error", "poisson", "gamma", "log_loss")
+SQUARED, POISSON, GAMMA, SHARE, CLASSES = range(5)
 
 
 class Batch(NamedTuple):
-    """The `rows` of `y` and `weights` in a step, and what scales their deltas."""
+    """The `rows` of `y` and `weights` in a step, and what scales their deltas.
 
-    y: NDArray[np.intp]
+    `y` has shape (n_rows, n_outputs), or for classes one column of their numbers.
+    """
+
+    y: NDArray[np.float64]
     weights: NDArray[np.float64]
     rows: NDArray[np.intp]
     scale: float
@@ -126,7 +132,7 @@ def logistic_loss(
     for unit in range(n_units):
         for i in range(len(rows)):
             # No branch here depends on the row, as it could not be predicted.
-            sign = 2.0 * (y[rows[i]] == unit + (n_units == 1)) - 1
+            sign = 2.0 * (y[rows[i], 0] == unit + (n_units == 1)) - 1
             # The cap keeps the deltas of sure rows from going denormal.
             margin = min(sign * logits[i, unit], 40.0)
             odds = math.exp(margin)
@@ -148,7 +154,7 @@ def softmax_loss(logits: Floats, batch: Batch, deltas: Floats) -> tuple[float, f
     y, weights, rows, scale = batch
     loss = worst = 0.0
     for i in range(len(rows)):
-        label, weight = y[rows[i]], weights[rows[i]]
+        label, weight = int(y[rows[i], 0]), weights[rows[i]]
         top = logits[i, 0]
         for unit in range(1, logits.shape[1]):
             top = max(top, logits[i, unit])
@@ -163,3 +169,31 @@ def softmax_loss(logits: Floats, batch: Batch, deltas: Floats) -> tuple[float, f
                 scale * weight * (deltas[i, unit] / total - (unit == label))
             )
     return loss, worst
+
+
+@helper
+def deviance_loss(
+    kind: int, unit: float, gain: float, scores: Floats, batch: Batch, deltas: Floats
+) -> float:
+    """Fill the deltas of a regression, and return its loss as `Deviance` does."""
+    y, weights, rows, scale = batch
+    total = 0.0
+    for output in range(scores.shape[1]):
+        for i in range(len(rows)):
+            target, linked = y[rows[i], output], unit * scores[i, output]
+            error = linked - target
+            loss = 0.5 * error * error
+            if kind != SQUARED:
+                mean = math.exp(min(max(linked, -MAX_EXPONENT), MAX_EXPONENT))
+                mean = mean / (1 + mean) if kind == SHARE else mean
+                error, log_ratio = mean - target, math.log(target / mean + 1e-300)
+                loss = target * log_ratio + error
+                if kind == GAMMA:
+                    error /= mean
+                    loss = -log_ratio - error
+                elif kind == SHARE:
+                    rest = (1 - target) / (1 - mean)
+                    loss += (1 - target) * math.log(rest + 1e-300) - error
+            total += gain * weights[rows[i]] * loss
+            deltas[i, output] = scale * gain * unit * weights[rows[i]] * error
+    return total

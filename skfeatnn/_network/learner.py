@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._data.deviance import Deviance
+from skfeatnn._data.target import Target
 from skfeatnn._model.network import Network
 from skfeatnn._network.backprop import (
     ADAM,
@@ -23,7 +25,7 @@ from skfeatnn._network.backprop import (
     run_rows,
 )
 from skfeatnn._network.batches import Batches
-from skfeatnn._network.layers import ACTIVATIONS, Floats
+from skfeatnn._network.layers import ACTIVATIONS, CLASSES, DEVIANCES, Floats
 from skfeatnn._network.scaling import Scaling
 
 # Links visited between returns to Python, where Ctrl-C can be seen.
@@ -38,6 +40,7 @@ class Learner:
     activation: Any
     is_squared: bool
     state: Floats
+    deviance: Deviance | None = None
     n_steps: int = 0
     has_signs: bool = False
 
@@ -63,7 +66,7 @@ class Learner:
         units has the product of their directions, so every path has the input's sign.
         """
         directions = [np.resize([1, -1], size) for size in self.sizes[1:]]
-        directions[-1] = directions[-1][::-1]
+        directions[-1] = abs(directions[-1]) if self.deviance else directions[-1][::-1]
         layers = zip(
             self.links(), self.links(SIGN), pairwise([signs, *directions]), strict=True
         )
@@ -74,12 +77,16 @@ class Learner:
 
     def step(self, mode: int, batch_size: int, **settings: Any) -> Step:
         activation = ACTIVATIONS.index(self.activation)
+        loss, own = (CLASSES, 1.0, 1.0), self.deviance
+        if own is not None:
+            loss = DEVIANCES.index(own.name), own.unit, 1 / own.dispersion
         return Step(
             mode,
             activation,
             self.is_squared,
             int(batch_size),
             self.has_signs,
+            *loss,
             **settings,
         )
 
@@ -115,8 +122,14 @@ class Learner:
     def evaluate(self, rows: Batches) -> tuple[float, float]:
         return self.run(rows, np.arange(rows.n_rows), self.step(EVALUATE, 256))
 
-    def start_at_class_shares(self, totals: NDArray[np.float64]) -> None:
+    def start_at_mean(self, target: Target, smoothing: float) -> None:
         """Set the output biases, so that hidden units need not learn the base rates."""
+        if self.deviance is not None:
+            self.biases()[-1][...] = self.deviance.best_constant(
+                target.observed, target.weights
+            )
+            return
+        totals = target.class_totals + smoothing
         logits = np.log(totals)
         if self.is_squared or self.sizes[-1] == 1:
             logits -= np.log(totals.sum() - totals + 1e-12 * totals.sum())

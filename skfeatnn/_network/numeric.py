@@ -16,8 +16,8 @@ from skfeatnn._data.table import Table
 # uint8 stays narrow until a batch needs it.
 _DTYPES = [np.float64, np.float32, np.uint8]
 _REMEDY = (
-    "BackpropClassifier takes finite numbers only. Put a ThermometerEncoder before it "
-    "in a Pipeline, or use FeatNNClassifier."
+    "The bare network takes finite numbers only. Put a ThermometerEncoder before it "
+    "in a Pipeline, or use FeatNNClassifier or FeatNNRegressor."
 )
 
 

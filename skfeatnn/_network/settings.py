@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skfeatnn._data.deviance import Deviance
 from skfeatnn._data.target import Target
 from skfeatnn._network.layers import Floats
 from skfeatnn._network.learner import Learner, count_links, initial_state
@@ -27,14 +28,13 @@ _SMALL_DATA_ALPHA, _MAX_SMALL_DATA_RIDGE = 2.0, 0.015
 
 
 class Settings(NamedTuple):
-    """BackpropClassifier's parameters, which its docstring describes.
+    """A network's parameters, which BackpropClassifier's docstring describes.
 
     By the time that a learner is made, `monotonic_cst` maps positions to signs.
     """
 
     hidden_layer_sizes: Any
     activation: str
-    loss: str
     solver: str
     alpha: Any
     batch_size: Any
@@ -45,14 +45,16 @@ class Settings(NamedTuple):
     n_iter_no_change: Any
     early_stopping: bool | str
     validation_fraction: float
-    target_error: float | None
     prune: bool
-    class_weight: Any
     scale_inputs: Any
     fit_intercept: bool
-    output_units: str
     init_range: float | None
     monotonic_cst: Any
+    # The rest are for classes only.
+    is_squared: bool = False
+    target_error: float | None = None
+    class_weight: Any = None
+    output_units: str = "auto"
 
     @property
     def scales_itself(self) -> bool:
@@ -124,8 +126,10 @@ class Settings(NamedTuple):
         sizes = self.layer_sizes(n_inputs, target)
         dtype = np.float64 if self.solver == "lbfgs" else np.float32
         state = initial_state(sizes, self.fit_intercept, self.init_range, dtype, rng)
-        is_squared = self.loss == "squared_error"
-        learner = Learner(np.array(sizes, np.intp), self.activation, is_squared, state)
+        deviance = target.loss if isinstance(target.loss, Deviance) else None
+        learner = Learner(
+            np.array(sizes, np.intp), self.activation, self.is_squared, state, deviance
+        )
         if signs := self.monotonic_cst:
             learner.make_monotone(np.array([signs.get(i, 0) for i in range(n_inputs)]))
         return learner
@@ -139,9 +143,7 @@ class Settings(NamedTuple):
         step_share = 1.0 if self.solver == "lbfgs" else min(batch_size / n_rows, 1.0)
         if self.alpha != "auto":
             ridge = self.alpha / (step_share * target.weights.sum())
-        elif (
-            lacks_validation and self.stops_early_by_default and self.loss == "log_loss"
-        ):
+        elif lacks_validation and self.stops_early_by_default and not self.is_squared:
             ridge = min(
                 _MAX_SMALL_DATA_RIDGE, _SMALL_DATA_ALPHA / target.evidence.sum()
             )

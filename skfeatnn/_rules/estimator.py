@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,17 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._base import checks, explaining
-from skfeatnn._base.classifier import Classifier
 from skfeatnn._base.display import ShowsTable
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import with_callbacks
-from skfeatnn._constructor.table_settings import ConstrainedModel
+from skfeatnn._constructor.tasks import TableClassifier
 from skfeatnn._data.rates import rate_columns
-from skfeatnn._data.target import class_factors
 from skfeatnn._data.values import Values
 from skfeatnn._export.sql import SqlWriter
 from skfeatnn._featnn.members import predictor_of
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.rules import RuleHead, first_to_fire
-from skfeatnn._network.estimator import BackpropClassifier
+from skfeatnn._network.classifier import BackpropClassifier
 from skfeatnn._rules import report
 from skfeatnn._rules.reasons import reason_texts
 from skfeatnn._rules.report import Rule, RuleList
@@ -34,7 +32,7 @@ from skfeatnn._storage.registry import public_estimator
 
 
 @public_estimator
-class NeuroRuleClassifier(ShowsTable, Classifier, ConstrainedModel):
+class NeuroRuleClassifier(ShowsTable, TableClassifier):
     """A short ordered list of rules, each a segment with its own calibrated rate.
 
     It fits a scorecard and a small pruned network, and searches for the rules that best
@@ -163,7 +161,7 @@ class NeuroRuleClassifier(ShowsTable, Classifier, ConstrainedModel):
         rng = checks.make_generator(self.random_state)
         data, constraints = self._read_training(X, y, sample_weight, groups)
         schema, values, target = data
-        by_class = class_factors(target.classes, target.class_totals, self.class_weight)
+        by_class = self._class_factors(target)
         if target.n_classes > self.max_rules + 1:
             warnings.warn(
                 f"y has {target.n_classes} classes, but max_rules={self.max_rules} "
@@ -174,7 +172,10 @@ class NeuroRuleClassifier(ShowsTable, Classifier, ConstrainedModel):
             progress.begin()
             teacher, member = fit_teachers(data, constraints, rng)
             progress.end()
-            self.teacher_, self.network_ = teacher.name, member.network
+            self.teacher_, self.network_ = (
+                teacher.name,
+                cast(BackpropClassifier, member.network),
+            )
             self.network_input_names_ = member.input_names
             self._network_predictor_ = predictor_of([member], schema, target.loss)
             self._predictor_ = fit_rules(

@@ -20,7 +20,7 @@ from skfeatnn._featnn.training import (
 )
 from skfeatnn._model.conditions import Condition, Formula
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._network.estimator import BackpropClassifier
+from skfeatnn._network.classifier import BackpropClassifier
 from skfeatnn._scorecard.training import fit_scorecard
 
 _HIDDEN_UNITS, _N_FOLDS = 16, 6
@@ -79,7 +79,7 @@ def fit_teachers(
         data.take(np.flatnonzero(is_held_out)) if is_held_out.any() else data
     )
     losses = [
-        held.loss.pointwise(teacher.predictor.scores(values), held.y)
+        held.loss.pointwise(teacher.predictor.scores(values), held.observed)
         for teacher in (scorecard, network)
     ]
     return network if is_clearly_better(

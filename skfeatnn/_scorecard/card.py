@@ -80,12 +80,10 @@ def in_points(
 
 
 def count_rows(predictor: Predictor, values: Values, target: Target) -> Floats:
-    """Return each class's weight in all the rows, and then in each row of the table."""
-    by_class = (target.y[:, None] == np.arange(target.n_classes)) * target.weights[
-        :, None
-    ]
-    counts = predictor.feature_map.sums_over_rows(values, by_class)
-    return np.vstack([target.class_totals, counts[layout_of(predictor).feature]])
+    """Add up the target's tallies over all the rows, and in each row of the table."""
+    tallies = target.tallies()
+    counts = predictor.feature_map.sums_over_rows(values, tallies)
+    return np.vstack([tallies.sum(axis=0), counts[layout_of(predictor).feature]])
 
 
 def describe(predictor: Predictor) -> dict[str, list[str]]:
@@ -100,9 +98,9 @@ def describe(predictor: Predictor) -> dict[str, list[str]]:
 
 
 def effect_columns(
-    predictor: Predictor, points: Predictor | None, classes: NDArray[Any]
+    predictor: Predictor, points: Predictor | None, labels: list[str]
 ) -> dict[str, Any]:
-    """Return the log-odds and the points of the intercept and of each row."""
+    """Return the effects and the points of the intercept and of each row."""
     ramps = [
         None,
         *(
@@ -111,7 +109,6 @@ def effect_columns(
         ),
     ]
     is_sloped = np.array([ramp is not None for ramp in ramps])
-    labels = ["log_odds"] if len(classes) == 2 else [f"log_odds_{c}" for c in classes]
     columns: dict[str, Any] = {}
     sloped: dict[str, Any] = {
         end: pd.Series([r and r.column.to_value(getattr(r, end)) for r in ramps])  # type: ignore[union-attr]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._base.explaining import largest_first, value_texts
+from skfeatnn._base.explaining import largest_first, size_text, value_texts
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.values import Values
 from skfeatnn._model.feature_map import FeatureMap
@@ -58,6 +58,6 @@ def reason_texts(
                 ]
         amounts = sizes[rows, term].tolist()
         texts[rows, places] = [
-            f"{w}: {a:.3g} {unit}" for w, a in zip(what, amounts, strict=True)
+            f"{w}: {size_text(a)} {unit}" for w, a in zip(what, amounts, strict=True)
         ]
     return texts

@@ -44,7 +44,7 @@ def fit_scorecard(
             terms[place] = [
                 Row(fitted.rounds[-1][index], fitted.fit.term_weights[index])
             ]
-        predictor = _predictor(terms, fitted)
+        predictor = _predictor(terms, fitted).in_units_of(data.target)
     return Trained(predictor, np.array(fitted.worths)[strongest_first])
 
 
@@ -75,7 +75,7 @@ def _predictor(terms: dict[int, list[Row]], fitted: Fitted) -> Predictor:
     scores = Predictor(schema, feature_map, head, loss).scores(values)
     intercept = np.average(fit.scores - scores, axis=0, weights=fit.weights)
     for _ in range(3):
-        gradients, curvatures = loss.derivatives(scores + intercept, target.y)
+        gradients, curvatures = loss.derivatives(scores + intercept, target.observed)
         step = fit.weights @ gradients / (fit.weights @ curvatures + 1)
         intercept -= step if loss.n_scores == 1 else step / 2
     head = AdditiveHead(matrix, intercept + fitted.correction, term)

@@ -13,7 +13,7 @@ from skfeatnn._data.columns import Column
 from skfeatnn._data.cuts import Binning, choose_cuts
 from skfeatnn._data.histogram import histogram_of
 from skfeatnn._data.losses import Floats
-from skfeatnn._data.rates import log_ratios, rate_columns
+from skfeatnn._data.rates import log_ratios, mean_columns, rate_columns, read_event
 from skfeatnn._data.target import Target
 from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._model.bins import Bins
@@ -48,23 +48,31 @@ def class_counts(bins: Bins, numbers: Floats, target: Target) -> Floats:
 
 
 def bin_table(
-    data: TrainingSet, cuts: Mapping[int, NDArray[Any]], event: int
+    data: TrainingSet, cuts: Mapping[int, NDArray[Any]], event_label: Any
 ) -> pd.DataFrame:
     """Describe each bin that has any rows."""
     schema, values, target = data
     frames = []
     for column in schema.columns:
         bins = bins_at(column, cuts.get(column.position))
-        counts = class_counts(bins, values[column.position], target)
-        filled = np.flatnonzero(counts.any(axis=1)).tolist()
-        frame = pd.DataFrame(
-            {
-                "feature": column.name,
-                "condition": [str(bins.formula([i])) for i in filled],
-            }
-            | rate_columns(counts[filled], target.class_totals, target.classes, event)
+        filled, figures = _figures(bins, values[column.position], target, event_label)
+        conditions = [str(bins.formula([index])) for index in filled.tolist()]
+        frames.append(
+            pd.DataFrame({"feature": column.name, "condition": conditions} | figures)
         )
-        if target.n_classes == 2:
-            frame["information_value"] = np.multiply(*log_ratios(*counts[filled].T))
-        frames.append(frame)
     return pd.concat(frames, ignore_index=True)
+
+
+def _figures(
+    bins: Bins, numbers: Floats, target: Target, event_label: Any
+) -> tuple[NDArray[np.intp], dict[str, Any]]:
+    counts = class_counts(bins, numbers, target)
+    filled = np.flatnonzero(counts.any(axis=1))
+    if not target.loss.is_of_classes:
+        sums = [np.bincount(bins.of(numbers), own) for own in target.tallies().T]
+        return filled, mean_columns(np.transpose(sums)[filled])
+    event = read_event(target.classes, target.class_totals, event_label)
+    figures = rate_columns(counts[filled], target.class_totals, target.classes, event)
+    if target.n_classes == 2:
+        figures["information_value"] = np.multiply(*log_ratios(*counts[filled].T))
+    return filled, figures

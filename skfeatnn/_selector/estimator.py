@@ -17,10 +17,10 @@ from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.table_estimator import TableEstimator
 from skfeatnn._data import settings
 from skfeatnn._data.cuts import MAX_BINS, STRATEGIES, Binning
-from skfeatnn._data.rates import read_event
+from skfeatnn._data.quantity import read_any_target
 from skfeatnn._data.schema import Schema
 from skfeatnn._data.table import Table
-from skfeatnn._data.target import read_target, read_weights
+from skfeatnn._data.target import read_weights
 from skfeatnn._data.training_set import read_training_set
 from skfeatnn._selector import conditional
 from skfeatnn._selector.bin_table import bin_table
@@ -62,6 +62,9 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         Rising cuts that override the strategy.
     categorical_features : list of columns, bool mask or "all", optional
         Columns whose values are labels, although they look like numbers.
+    target_type : {"auto", "continuous", "binary", "multiclass"}, default="auto"
+        As in TargetEncoder. A continuous y is read in quantile bins. "auto" takes whole
+        numbers as continuous if there are over 20, or over 100 that count from 0 or 1.
 
     Attributes
     ----------
@@ -110,6 +113,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         n_bins: int = 8,
         cuts: Mapping[Any, Sequence[Any]] | None = None,
         categorical_features: Any = None,
+        target_type: str = "auto",
     ) -> None:
         self.criterion = criterion
         self.threshold = threshold
@@ -120,6 +124,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         self.n_bins = n_bins
         self.cuts = cuts
         self.categorical_features = categorical_features
+        self.target_type = target_type
 
     @all_or_nothing
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -130,7 +135,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
             A raw table.
         y : array-like of shape (n_samples,)
-            Class labels.
+            Class labels, or numbers.
         sample_weight : array-like of shape (n_samples,), optional
             What each row weighs. Only counts add evidence: see :doc:`input`.
 
@@ -140,7 +145,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
             The fitted selector.
         """
         self._check_parameters()
-        table, target = self._open_labelled(X, y, sample_weight)
+        table, target = self._open_labelled(X, y, sample_weight, self.target_type)
         if self.conditional:
             conditional.check_size(table.n_rows, table.n_columns)
         forced = sorted(
@@ -237,7 +242,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
             The training table, or another with the same columns.
         y : array-like of shape (n_samples,)
-            Class labels.
+            Class labels, or numbers.
         sample_weight : array-like of shape (n_samples,), optional
             What each row weighs.
         event_label : label, optional
@@ -248,7 +253,8 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         pandas.DataFrame
             For each bin or level that has rows: `feature`, `condition`, `count`,
             `event_rate`, weight of evidence `woe`, and its part of the column's
-            `information_value`. With more than two classes, a rate for each.
+            `information_value`. With more than two classes, a rate for each, and with a
+            continuous target its `mean`.
 
         Examples
         --------
@@ -264,7 +270,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         weights = read_weights(sample_weight, table.n_rows)
         if not weights.all():
             table = table.take_rows(np.flatnonzero(weights))
-        target = read_target(y, weights)
+        target = read_any_target(y, weights, self.target_type)
         labels = [column.kind == "unordered" for column in self._schema_.columns]
         data = read_training_set(
             table, target, needs_evidence=False, categorical_features=np.array(labels)
@@ -275,8 +281,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
             for name, column in zip(names, data.schema.columns, strict=True)
             if name in self.cuts_ and column.kind != "empty"
         }
-        event = read_event(target.classes, target.class_totals, event_label)
-        return bin_table(data, cuts, event)
+        return bin_table(data, cuts, event_label)
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)

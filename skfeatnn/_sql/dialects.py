@@ -83,7 +83,7 @@ class _Dialect(Syntax):
             if column.zone is not None:
                 return f"UNIX_MICROS({name})"
             start, end = "TIMESTAMP_NTZ '1970-01-01'", f"CAST({name} AS TIMESTAMP_NTZ)"
-            return f"TIMESTAMPDIFF(MICROSECOND, {start}, {end})"
+            return f"CAST({end} - {start} AS DECIMAL(20, 6)) * 1e6"
         return super().quantity(column)
 
     def is_unresolved(self, column: Column) -> None:

@@ -50,6 +50,9 @@ _TABLE_SETTINGS = dict.fromkeys(
 )
 _NEW_PARAMETERS: dict[str, dict[str, Any]] = {
     "BackpropClassifier": {"monotonic_cst": None},
+    "FringeFeatureConstructor": {"target_type": "auto"},
+    "InfoGainSelector": {"target_type": "auto"},
+    "ThermometerEncoder": {"target_type": "auto"},
     "FeatNNClassifier": _TABLE_SETTINGS,
     "NeuroRuleClassifier": _TABLE_SETTINGS,
 }
@@ -130,6 +133,8 @@ class _Converter:
                 )
         elif name == "Column":
             fields = _column_fields(fields)
+        elif name == "Feature":
+            fields["mean"] = None
         elif name == "Ramp":
             gap = -math.inf if old.column.has_gaps else old.column.median
             special = tuple((code, -math.inf) for code in fields.pop("excluded"))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
+from sklearn.base import is_regressor
 
 from skfeatnn.plot._canvas import (
     BLUE,
@@ -39,9 +40,9 @@ def plot_effects(
 
     Parameters
     ----------
-    model : ScorecardClassifier or FeatNNClassifier
+    model : scorecard or FeatNN estimator
         A fitted model. A scorecard's effects are its points. An ensemble's are its
-        ``effects_``, as log-odds of the event.
+        ``effects_``, as log-odds of the event. A regressor's are on its link's scale.
     columns : sequence of str, optional
         The columns to draw. By default the twelve whose effects vary most.
     label : label, optional
@@ -83,10 +84,13 @@ def plot_effects(
 
 def _effects_of(model: Any, label: Any) -> tuple[pd.DataFrame, str, str]:
     """Return the columns' rows, the name of the effect among them, and its unit."""
-    classes, is_scorecard = model.classes_.tolist(), hasattr(model, "table")
+    is_scorecard = hasattr(model, "table")
     table = model.table() if is_scorecard else model.effects_
     if is_scorecard:
         table = table.iloc[1 : len(table) - len(model.interactions_)]
+    if "effect" in table:
+        return table, "effect", _scale_of(model)
+    classes = model.classes_.tolist()
     if label is None and "points" in table:
         return table, "points", "points"
     label = model.event_label_ if label is None and len(classes) == 2 else label
@@ -98,6 +102,11 @@ def _effects_of(model: Any, label: Any) -> tuple[pd.DataFrame, str, str]:
         )
     effect = "log_odds" if len(classes) == 2 else f"log_odds_{label}"
     return table, effect, f"log-odds of {label}"
+
+
+def _scale_of(regressor: Any) -> str:
+    names = {"squared_error": "prediction", "log_loss": "log-odds of the share"}
+    return names.get(regressor.loss, "log of the prediction")
 
 
 def _draw_shape(ax: Axes, name: str, rows: pd.DataFrame, effect: str) -> None:
@@ -163,8 +172,11 @@ def plot_explanation(
     'added to the log-odds of bad'
     """
     row = row.to_dict() if isinstance(row, pd.Series) else row
-    label = model.event_label_ if label is None else label
-    explained = model.explain(row, label=label)
+    if is_regressor(model):
+        explained, scale = model.explain(row), _scale_of(model)
+    else:
+        label = model.event_label_ if label is None else label
+        explained, scale = model.explain(row, label=label), f"log-odds of {label}"
     if len(explained) != 1:
         raise ValueError(f"Give one row to explain, not {len(explained)}.")
     intercept, parts = explained.iat[0, 0], explained.iloc[0, 1:]
@@ -181,11 +193,11 @@ def plot_explanation(
     bars = ax.barh(
         range(len(sizes)), sizes, color=[ORANGE if size > 0 else BLUE for size in sizes]
     )
-    ax.bar_label(bars, fmt="%+.2f", padding=3, fontsize=8)
+    ax.bar_label(bars, fmt="%+.3g", padding=3, fontsize=8)
     ax.axvline(0, color="black", linewidth=0.5)
     ax.set_yticks(range(len(sizes)), labels, parse_math=False)
-    ax.set_xlabel(f"added to the log-odds of {label}", parse_math=False)
-    ax.set_title(f"From {intercept:.2f} to {intercept + parts.sum():.2f}")
+    ax.set_xlabel(f"added to the {scale}", parse_math=False)
+    ax.set_title(f"From {intercept:.4g} to {intercept + parts.sum():.4g}")
     ax.use_sticky_edges = False
     ax.margins(x=0.12, y=0.02)
     ax.invert_yaxis()

@@ -15,7 +15,7 @@ from skfeatnn import (
     ScorecardClassifier,
     ThermometerEncoder,
 )
-from skfeatnn._data.folds import capped_sample
+from skfeatnn._data.sampling import capped_sample
 from skfeatnn._data.target import class_factors
 
 X = np.tile([[0.0], [1.0]], (20, 1))
