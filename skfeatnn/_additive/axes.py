@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._additive.kernels import add_to_bins
 from skfeatnn._data.columns import Column
 from skfeatnn._data.cuts import Binning, choose_cuts
 from skfeatnn._data.histogram import histogram_of
@@ -72,12 +73,13 @@ class Axis:
             )
         return self._holds[condition]
 
-    def bin_sums(self, by_row: Floats, rows: NDArray[np.intp] | slice) -> Floats:
+    def bin_sums(self, by_row: Floats, rows: NDArray[np.intp] | None = None) -> Floats:
         """Sum `by_row[rows]`, of shape (n_rows, n), into (n_bins, n)."""
-        bins, n_bins = self._bins[rows], len(self._grid)
-        return np.column_stack(
-            [np.bincount(bins, own, n_bins) for own in by_row[rows].T]
+        sums = np.zeros((len(self._grid), by_row.shape[1]))
+        add_to_bins(
+            self._bins, np.arange(len(by_row)) if rows is None else rows, by_row, sums
         )
+        return sums
 
     def variants(
         self, condition: Condition, leaning: Floats

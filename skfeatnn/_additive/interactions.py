@@ -32,6 +32,11 @@ _N_CONDITIONS, _MAX_CELLS, _MAX_ROWS, _MAX_CLASSES = 256, 2**25, 50_000, 8
 # an exact gain in a round, and those of them that are kept to build on if they do not
 # pay.
 _N_PAIRS, _N_RUNNERS_UP = 40, 8
+# The best few pairs have their thresholds refined, if they gain this share of the price
+# of a condition.
+_N_REFINED, _PROMISE = 20, 0.8
+# The search ends when a round lowers the mean loss by less than this.
+_LEAST_FALL = 1e-4
 # Admitting only a few at a time leaves room for longer terms that are built on them.
 _MAX_ADMITTED = 5
 # With m conditions to choose from, a term's first two cost this many times ln(2m) nats
@@ -75,7 +80,7 @@ class InteractionSearch:
         self._given = {tuple(f.conditions): f for f in rules.initial_features}
 
     def run(self, progress: Progress) -> list[list[Conjunction]]:
-        """Search until nothing is new, and return the terms after each round."""
+        """Search while that pays, and return the terms after each round."""
         history: list[list[Conjunction]] = []
         can_search = self.rules.max_terms and self.singles
         while (
@@ -84,14 +89,20 @@ class InteractionSearch:
             and len(history) < self.rules.max_rounds
         ):
             progress.begin()
-            before = set(self.terms)
+            before, spread = self._cost(self.fit.spread), self.fit.spread
             self._round()
             history.append(list(self.terms))
             # A first round that finds nothing still leaves runners-up to build on.
-            is_stable = set(self.terms) == before and len(history) > 1
+            least_fall = _LEAST_FALL * self.fit.weights.sum()
+            is_stable = before - self._cost(spread) < least_fall and len(history) > 1
             if progress.end() or is_stable:
                 break
         return history
+
+    def _cost(self, spread: float) -> float:
+        return self.fit.misfit(self.fit.scores) / spread + sum(
+            map(self.price, self.terms)
+        )
 
     def price(self, term: Conjunction) -> float:
         """Return the nats that a term must gain: roughly, the length of its name."""
@@ -196,17 +207,19 @@ class InteractionSearch:
         curvatures: Floats,
     ) -> list[Conjunction]:
         primitives = [*self.singles, *self.terms, *others]
-        derivatives = np.hstack([gradients, curvatures])
-        totals_of = cache(lambda axis: axis.bin_sums(derivatives, slice(None)))
-        pairs = best_pairs(projection.pair_gains(), primitives, len(self.singles))
+        derivatives = np.ascontiguousarray(np.hstack([gradients, curvatures]))
+        totals_of = cache(lambda axis: axis.bin_sums(derivatives))
+        gains = projection.pair_gains()
+        pairs = best_pairs(gains, primitives, len(self.singles))
         joined = (
-            (primitives[one], primitives[other][0])
+            (primitives[one], primitives[other][0], gains[one, other])
             for one, other in pairs
             if self.rules.allows(primitives[one] + primitives[other])
         )
         candidates = [*self._given, *others]
-        for first, last in islice(joined, _N_PAIRS):
-            if first not in self._given:
+        for rank, (first, last, gain) in enumerate(islice(joined, _N_PAIRS)):
+            is_promising = rank < _N_REFINED and gain > _PROMISE * self.unit_price
+            if is_promising and first not in self._given:
                 *rest, last = refine(
                     (*first, last), self.axes, derivatives, totals_of, 1.0
                 )
@@ -231,10 +244,10 @@ class InteractionSearch:
             return term
         weights = self.fit.term_weights[index, self.classes]
         without = gradients - curvatures * weights * self.holds(term)[:, None]
-        derivatives = np.hstack([without, curvatures])
+        derivatives = np.ascontiguousarray(np.hstack([without, curvatures]))
 
         def totals_of(axis: Axis) -> Floats:
-            return axis.bin_sums(derivatives, slice(None))
+            return axis.bin_sums(derivatives)
 
         moved = _tidy(refine(term, self.axes, derivatives, totals_of, _MOVE_PRICE))
         return moved if self.rules.allows(moved) else term

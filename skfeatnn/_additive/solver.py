@@ -21,6 +21,8 @@ _SHARING = 6.0
 _VARIANCE_RANGE = 1e-5, 100.0
 # Newton's method has converged when a step gains under this many nats.
 _TOLERANCE = 0.02
+# Each step is solved until its residual is this share of what it was.
+_CG_TOLERANCE = 0.01
 _MAX_STEPS, _MAX_CG_STEPS, _MAX_HALVINGS = 30, 40, 12
 
 
@@ -127,9 +129,10 @@ class AdditiveFit:
 
     def _objective(self, scores: Floats, parameters: Floats) -> float:
         penalty = (self.precisions @ parameters**2).sum() / 2
-        return float(
-            self.weights @ self.loss.pointwise(scores, self.y) / self.spread + penalty
-        )
+        return float(self.misfit(scores) / self.spread + penalty)
+
+    def misfit(self, scores: Floats) -> float:
+        return float(self.weights @ self.loss.pointwise(scores, self.y))
 
     def _direction(
         self, residual: Floats, curvatures: Floats, covariance: Covariance
@@ -140,7 +143,7 @@ class AdditiveFit:
         solution, search = np.zeros_like(residual), covariance.times(residual)
         size = first_size = np.vdot(residual, search)
         for _ in range(_MAX_CG_STEPS):
-            if size <= 0.003 * first_size or size < 1e-16:
+            if size <= _CG_TOLERANCE * first_size or size < 1e-16:
                 break
             change = design.scores(search)
             change -= np.einsum("ik,ik->k", shares, change)

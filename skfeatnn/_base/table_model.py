@@ -12,6 +12,7 @@ from skfeatnn._base.progress import ProgressMixin
 from skfeatnn._base.table_estimator import TableEstimator
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.schema import Schema
+from skfeatnn._data.single_row import read_row
 from skfeatnn._data.values import Values
 from skfeatnn._export.onnx_model import to_onnx
 from skfeatnn._model.predictor import Predictor
@@ -52,8 +53,14 @@ class TableModel(ProgressMixin, TableEstimator):
         return self._predictor_.read(table)
 
     def _scores(self, X: Any) -> Floats:
+        if (row := self._read_row(X)) is not None:
+            return self._predictor_.scores_of_row(row)
         values = self._read(X)
         return self._predictor_.scores(values)
+
+    def _read_row(self, X: Any) -> dict[int, float] | None:
+        has_names = hasattr(self, "feature_names_in_") and hasattr(self, "_predictor_")
+        return read_row(self._schema_, X) if has_names else None
 
     def _term_names(self) -> list[str]:
         return self._schema_.names

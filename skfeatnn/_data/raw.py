@@ -162,7 +162,7 @@ def _microseconds(times: NDArray[Any]) -> NDArray[np.float64]:
     return np.where(np.isnat(times), np.nan, counts)
 
 
-def _instant_to_microseconds(value: Any) -> float:
+def instant_to_microseconds(value: Any) -> float:
     instant = value.start_time if isinstance(value, pd.Period) else pd.Timestamp(value)
     return float(instant.to_datetime64().astype("M8[us]").astype(np.int64))
 
@@ -177,7 +177,7 @@ def _time_to_microseconds(value: dt.time) -> float:
 
 
 _CONVERTERS: dict[str, Any] = {
-    "datetime": _instant_to_microseconds,
+    "datetime": instant_to_microseconds,
     "duration": _duration_to_microseconds,
     "time": _time_to_microseconds,
 }

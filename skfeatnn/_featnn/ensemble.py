@@ -13,9 +13,11 @@ from skfeatnn._base.progress import Progress
 from skfeatnn._featnn.findings import with_findings
 from skfeatnn._featnn.importance import loss_when_shuffled
 from skfeatnn._featnn.members import Member, predictor_of
+from skfeatnn._featnn.planning import plan_members
 from skfeatnn._featnn.problem import Additive, Problem, fit_additive
 from skfeatnn._featnn.training import (
     Candidates,
+    Plan,
     choose_members,
     deal_folds,
     fit_candidates,
@@ -45,10 +47,11 @@ def fit_members(
     progress.begin()
     with single_threaded_blas():
         additives = fit_additive(problem, held_out, rng)
+    plans = plan_members(problem, held_out, additives[0], rng)
     seeds = rng.integers(2**31, size=n_members).tolist()
     tasks = (
         delayed(_fit_candidates)(problem, *own)
-        for own in zip(held_out, additives, seeds, strict=True)
+        for own in zip(held_out, additives, plans, seeds, strict=True)
     )
     candidates = []
     for own in _as_they_finish(tasks, n_jobs):
@@ -86,6 +89,12 @@ def _as_they_finish(tasks: Iterable[Any], n_jobs: int | None) -> Iterator[Any]:
 
 
 def _fit_candidates(
-    problem: Problem, is_held_out: NDArray[np.bool_], additive: Additive, seed: int
+    problem: Problem,
+    is_held_out: NDArray[np.bool_],
+    additive: Additive,
+    plan: Plan,
+    seed: int,
 ) -> Candidates:
-    return fit_candidates(problem, is_held_out, additive, np.random.default_rng(seed))
+    return fit_candidates(
+        problem, is_held_out, additive, plan, np.random.default_rng(seed)
+    )

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from skfeatnn._constructor.report import Feature
+from skfeatnn._constructor.report import Feature, FeatureList
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.members import Member, Terms
@@ -43,25 +44,39 @@ def with_findings(
     effects = _effects(member, sample)
     z_scores = np.zeros(effects.shape)
     if held_out is not None:
-        _, values, target = held_out
-        scores = WeightedSums(additive.feature_map, additive.weights).of_rows(values)
-        gradients, curvatures = (
-            each * target.likelihood_weights()[:, None]
-            for each in target.loss.derivatives(
-                scores + additive.intercept, target.observed
-            )
-        )
-        # A score test of one more term, beside a free intercept.
-        slope, size = (
-            formulas.sums_over_rows(values, each) for each in (gradients, curvatures)
-        )
-        share = size / (curvatures.sum(axis=0) + 1e-9)
-        z_scores = (share * gradients.sum(axis=0) - slope) / np.sqrt(
-            size * (1 - share) + 1
-        )
+        z_scores = _z_scores(formulas, additive, held_out)
     return replace(
         member, effects=effects, z_scores=(z_scores * np.sign(effects)).max(axis=1)
     )
+
+
+def confirmed(
+    features: FeatureList, additive: Terms, searched: TrainingSet, held_out: TrainingSet
+) -> FeatureList:
+    """Keep the features that also add to the additive model on rows it never saw."""
+    formulas = FeatureMap(tuple(feature.formula for feature in features))
+    expected, found = (_z_scores(formulas, additive, d) for d in (searched, held_out))
+    is_kept = (found * np.sign(expected)).max(axis=1) > -ndtri(
+        _SIGNIFICANCE / found.size
+    )
+    return FeatureList(compress(features, is_kept))
+
+
+def _z_scores(formulas: FeatureMap, additive: Terms, data: TrainingSet) -> Floats:
+    """Test each formula as one more term, beside a free intercept, by its score."""
+    _, values, target = data
+    scores = WeightedSums(additive.feature_map, additive.weights).of_rows(values)
+    gradients, curvatures = (
+        each * target.likelihood_weights()[:, None]
+        for each in target.loss.derivatives(
+            scores + additive.intercept, target.observed
+        )
+    )
+    slope, size = np.hsplit(
+        formulas.sums_over_rows(values, np.hstack([gradients, curvatures])), 2
+    )
+    share = size / (curvatures.sum(axis=0) + 1e-9)
+    return (share * gradients.sum(axis=0) - slope) / np.sqrt(size * (1 - share) + 1)
 
 
 def _effects(member: Member, sample: TrainingSet) -> Floats:

@@ -35,21 +35,29 @@ MAX_COLUMNS = 4096
 _SEARCH_ROWS, _ADDITIVE_ROWS = 50_000, 200_000
 
 
+_FINE_BINS = 32
+
+
 @dataclass(frozen=True)
 class Problem:
     """What every member learns from. `recipe` is None if nothing is constructed.
 
     `validation` holds the user's own rows for stopping. `by_class` weighs the classes.
+    The networks read `codes`, and the additive models `fine_codes`.
     """
 
     data: TrainingSet
     validation: TrainingSet | None
     by_class: Floats
     codes: list[Code]
+    fine_codes: list[Code]
     initial_features: tuple[Formula, ...]
     recipe: Recipe | None
     network: Backprop
     signs: Signs
+
+    def held(self, is_held_out: NDArray[np.bool_]) -> TrainingSet:
+        return self.validation or self.data.take(np.flatnonzero(is_held_out))
 
 
 class Additive(NamedTuple):
@@ -82,13 +90,29 @@ def prepare(
     codes = fit_codes(
         data, Binning(), cuts, Style(interpolate, np.inf, True), monotone=signs
     )
+    # Steps can follow a spike that ramps between a few quantiles would smooth over.
+    fine = fit_codes(
+        data,
+        Binning("fine", _FINE_BINS),
+        cuts,
+        Style(False, np.inf, True),
+        monotone=signs,
+    )
     limits = Limits(barriers=barriers)
     recipe = Recipe(
         limits=limits, initial_features=initial, cuts=cuts, max_rows=_SEARCH_ROWS
     )
     searched = recipe if construct else None
     return Problem(
-        data, validation, by_class, codes, tuple(initial), searched, network, signs
+        data,
+        validation,
+        by_class,
+        codes,
+        fine,
+        tuple(initial),
+        searched,
+        network,
+        signs,
     )
 
 
@@ -102,7 +126,7 @@ def fit_additive(
         data = data.take(rows)
     weights = data.target.reweighted(problem.by_class).likelihood_weights()
     design = Design(
-        column_parts(problem.codes, data.values, weights, problem.signs), len(rows)
+        column_parts(problem.fine_codes, data.values, weights, problem.signs), len(rows)
     )
     feature_map = FeatureMap(tuple(f for part in design.parts for f in part.features))
     fit = AdditiveFit(design, data.target.observed, weights, data.target.loss)

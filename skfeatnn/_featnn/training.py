@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from skfeatnn._base.progress import Progress
 from skfeatnn._constructor.construction import construct
 from skfeatnn._constructor.report import Describer, FeatureList
 from skfeatnn._data.folds import stratified_folds
@@ -63,38 +62,48 @@ def deal_folds(
     return stratified_folds(target, n_folds, rng)
 
 
+class Plan(NamedTuple):
+    """A member's features, or None to search its own rows, and whether to go lean."""
+
+    constructed: FeatureList | None = None
+    tries_lean: bool = True
+
+
+def search(
+    problem: Problem, is_held_out: NDArray[np.bool_], rng: np.random.Generator
+) -> FeatureList:
+    if problem.recipe is None:
+        return FeatureList()
+    data = problem.data
+    found = construct(data, problem.recipe, rng, rows=np.flatnonzero(~is_held_out))
+    usable = [f for f in found.selected if sign_of(f, problem.signs) is not None]
+    return Describer(data.values, data.target).features(usable)
+
+
 def fit_candidates(
     problem: Problem,
     is_held_out: NDArray[np.bool_],
     additive: Additive | None,
+    plan: Plan,
     rng: np.random.Generator,
-    progress: Progress | None = None,
 ) -> Candidates:
     """Held-out rows only stop the networks, and judge between them."""
-    data, kept = problem.data, np.flatnonzero(~is_held_out)
-    constructed = FeatureList()
-    if problem.recipe is not None:
-        found = construct(data, problem.recipe, rng, rows=kept)
-        usable = [f for f in found.selected if sign_of(f, problem.signs) is not None]
-        constructed = Describer(data.values, data.target).features(usable)
+    data, constructed = problem.data, plan.constructed
+    if constructed is None:
+        constructed = search(problem, is_held_out, rng)
     formulas = tuple(feature.formula for feature in constructed)
     bits = _bits(problem, additive)
     bits += tuple(f for f in problem.initial_features if f not in formulas)
     inputs = FeatureMap(bits + formulas)
-    held = problem.validation or data.take(np.flatnonzero(is_held_out))
-    training, validation = (
-        _examples(inputs, part, rows, problem.by_class, additive)
-        for part, rows in ((data, kept), (held, np.arange(held.target.n_rows)))
-    )
-
+    training, validation = _split(problem, inputs, is_held_out, additive)
     swings = np.repeat([_BIT_SWING, _FEATURE_SWING], [len(bits), len(formulas)])
     network, losses = _train(
-        problem, inputs.features, training, validation, swings, rng, progress
+        problem, inputs.features, training, validation, swings, rng
     )
     member = Member(network, constructed, data.schema, inputs)
     if additive is not None:
         member = replace(member, additive=additive.terms)
-    if not (formulas and len(losses)):
+    if not (plan.tries_lean and formulas and len(losses)):
         return Candidates(Trained(member, losses), None)
     # Where the features say it all, the other inputs only help to memorise noise.
     training, validation = (
@@ -102,11 +111,33 @@ def fit_candidates(
         for examples in (training, validation)
     )
     swings = np.full(len(formulas), _BIT_SWING)
-    network, lean_losses = _train(
-        problem, formulas, training, validation, swings, rng, progress
-    )
+    network, of_lean = _train(problem, formulas, training, validation, swings, rng)
     lean = Member(network, constructed, data.schema, FeatureMap(formulas))
-    return Candidates(Trained(member, losses), Trained(lean, lean_losses))
+    return Candidates(Trained(member, losses), Trained(lean, of_lean))
+
+
+def lean_losses(
+    problem: Problem,
+    is_held_out: NDArray[np.bool_],
+    constructed: FeatureList,
+    additive: Additive,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """Return the held-out losses of a network on features alone, and the additive's."""
+    inputs = FeatureMap(tuple(feature.formula for feature in constructed))
+    training, validation = _split(problem, inputs, is_held_out, additive)
+    held, offsets = validation.target, validation.offsets
+    assert offsets is not None
+    swings = np.full(len(inputs), _BIT_SWING)
+    _, losses = _train(
+        problem,
+        inputs.features,
+        Examples(*training[:2]),
+        Examples(*validation[:2]),
+        swings,
+        rng,
+    )
+    return losses, held.weights * held.loss.pointwise(offsets, held.observed)
 
 
 def choose_members(candidates: list[Candidates]) -> list[Member]:
@@ -131,6 +162,20 @@ def _bits(problem: Problem, additive: Additive | None) -> tuple[AnyFeature, ...]
         strongest = np.argsort(strengths, kind="stable")[:MAX_NETWORK_COLUMNS]
         codes = [codes[index] for index in np.sort(strongest)]
     return tuple(bit for code in codes for bit in network_bits(code, problem.data))
+
+
+def _split(
+    problem: Problem,
+    inputs: FeatureMap,
+    is_held_out: NDArray[np.bool_],
+    additive: Additive | None,
+) -> list[Examples]:
+    held = problem.held(is_held_out)
+    parts = (
+        (problem.data, np.flatnonzero(~is_held_out)),
+        (held, np.arange(held.target.n_rows)),
+    )
+    return [_examples(inputs, *part, problem.by_class, additive) for part in parts]
 
 
 def _examples(
@@ -162,7 +207,6 @@ def _train(
     validation: Examples,
     swings: Floats,
     rng: np.random.Generator,
-    progress: Progress | None,
 ) -> tuple[Any, Floats]:
     """Return a network for inputs from 0 to 1, and its loss on each held-out row."""
     target, is_validated = training.target, validation.target.n_rows > 0
@@ -180,9 +224,7 @@ def _train(
         step_weight = step_share * float(target.weights.sum())
         estimator.set_params(alpha=_PRIOR * step_weight / n_cases)
     settings = estimator._settings()._replace(scale_inputs=_BYTE / swings)
-    fit = fit_network(
-        settings, training, validation if is_validated else None, rng, None, progress
-    )
+    fit = fit_network(settings, training, validation if is_validated else None, rng)
     losses = np.empty(0)
     if is_validated:
         X, held, offsets = validation

@@ -14,8 +14,6 @@ from numpy.typing import NDArray
 
 from skfeatnn._data.columns import Column
 from skfeatnn._data.formatting import text_value
-from skfeatnn._data.values import Values
-from skfeatnn._model.compiled_formulas import Circuit, Grid
 from skfeatnn._sql.predicates import predicate
 from skfeatnn._sql.syntax import Syntax
 from skfeatnn._storage.registry import stored
@@ -124,10 +122,14 @@ class Condition:
 
     def evaluate(self, values: Mapping[int, Any]) -> NDArray[np.bool_]:
         """Test each row, given the typed columns by position."""
-        column = np.asarray(values[self.column.position])
-        grid = Grid([self])
-        bins = grid.bins(Values({self.column.position: column}, len(column)))
-        return Circuit([self], grid).truths(bins)[0]
+        numbers = np.asarray(values[self.column.position], dtype=np.float64)
+        starts_on, edges = self.switches
+        holds = np.full(len(numbers), starts_on)
+        for edge in edges:
+            holds ^= numbers >= edge
+        if self.missing != starts_on:
+            holds ^= np.isnan(numbers)
+        return holds
 
     @cached_property
     def switches(self) -> tuple[bool, list[float]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,6 +19,7 @@ from skfeatnn._model.additive import AdditiveHead
 from skfeatnn._model.attribution import Attribution, Factors
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.network import NetworkHead
+from skfeatnn._model.row_sums import RowSums
 from skfeatnn._model.rules import RuleHead
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._storage.registry import stored
@@ -54,6 +56,9 @@ class Predictor:
     def scores(self, values: Values) -> Floats:
         """Return raw scores, of shape (n_rows, n_scores)."""
         return self.sums.of_rows(values, lambda sums: self.head.scores(sums, self.loss))
+
+    def scores_of_row(self, row: Mapping[int, float]) -> Floats:
+        return self.head.scores(self.row_sums.of(row), self.loss)
 
     def predictions(self, values: Values) -> Floats:
         return self.loss.inverse_link(self.scores(values))
@@ -100,3 +105,7 @@ class Predictor:
     def sums(self) -> WeightedSums:
         weights = self.head.first_layer(len(self.feature_map))
         return WeightedSums(self.feature_map, weights)
+
+    @cached_property
+    def row_sums(self) -> RowSums:
+        return RowSums(self.feature_map, self.head.first_layer(len(self.feature_map)))

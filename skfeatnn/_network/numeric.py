@@ -23,6 +23,8 @@ _REMEDY = (
 
 def read_numbers(estimator: Any, X: Any, *, reset: bool) -> Any:
     """Return an array or CSR matrix, or refuse X and name the column at fault."""
+    if not reset and _needs_no_checks(estimator, X):
+        return X
     is_frame = nw.dependencies.is_into_dataframe(X)
     if is_frame:
         validate_data(estimator, X, reset=reset, skip_check_array=True)
@@ -38,6 +40,18 @@ def read_numbers(estimator: Any, X: Any, *, reset: bool) -> Any:
         if stored.dtype.kind == "f" and not np.isfinite(stored.sum()):
             _refuse_non_numbers(Table(X))
     return numbers
+
+
+def _needs_no_checks(estimator: Any, X: Any) -> bool:
+    """Pass a few finite rows as fit had them, as checking them would cost the most."""
+    return (
+        type(X) is np.ndarray
+        and X.dtype in _DTYPES
+        and X.shape[1:] == (estimator.n_features_in_,)
+        and 0 < len(X) < 100
+        and not hasattr(estimator, "feature_names_in_")
+        and bool(np.isfinite(X).all())
+    )
 
 
 def _is_plainly_numeric(X: Any) -> bool:

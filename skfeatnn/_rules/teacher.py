@@ -13,6 +13,7 @@ from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.members import Member, predictor_of
 from skfeatnn._featnn.problem import prepare
 from skfeatnn._featnn.training import (
+    Plan,
     choose_members,
     deal_folds,
     fit_candidates,
@@ -49,7 +50,11 @@ def fit_teachers(
     pruned = BackpropClassifier(hidden_layer_sizes=_HIDDEN_UNITS, prune=True)
     is_held_out = deal_folds(target, _N_FOLDS, rng) == 0
     (member,) = choose_members(
-        [fit_candidates(prepare(data, constraints, pruned), is_held_out, None, rng)]
+        [
+            fit_candidates(
+                prepare(data, constraints, pruned), is_held_out, None, Plan(), rng
+            )
+        ]
     )
     inputs = list(compress(member.feature_map.features, member.network.inputs_used_))
     constructed = [f.formula for f in member.constructed if f.formula in inputs]

@@ -1,0 +1,19 @@
+"""The passes over the rows that an additive fit and its search repeat most."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._data.losses import Floats
+from skfeatnn._jit import kernel
+
+
+@kernel
+def add_to_bins(
+    bins: NDArray[np.intp], rows: NDArray[np.intp], by_row: Floats, sums: Floats
+) -> None:
+    """Add some rows of `by_row`, of shape (n_rows, n), into `sums`, (n_bins, n)."""
+    for row in rows:
+        for index in range(by_row.shape[1]):
+            sums[bins[row], index] += by_row[row, index]
