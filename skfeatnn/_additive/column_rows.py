@@ -64,6 +64,7 @@ def _log_odds_of_mattering(columns: list[ColumnFit], merged: list[Merged]) -> fl
 
 def _evidence(column: ColumnFit, merged: Merged) -> float:
     """Return the evidence for a column's ordinary values, or else for a state."""
-    of_values = merged.evidence if len(merged.effects) > 1 else -np.inf
+    varies = column.is_sloped or len(merged.effects) > 1
+    of_values = merged.evidence if varies else -np.inf
     of_states = column.smooth_evidence[1:].max(initial=0)
     return max(of_values, of_states if of_states > 0.5 else -np.inf)

@@ -14,7 +14,7 @@ from skfeatnn._data.losses import Floats
 
 # A row has to gain this many nats on the smoothed shape, and this many for each unit of
 # curvature, which bounds its cost in mean log loss. Set on the benchmark panel.
-_ROW_PRICE, _ROW_PRICE_BY_SIZE = 0.03, 1e-4
+_ROW_PRICE, _ROW_PRICE_BY_SIZE = 0.015, 4e-5
 # The prior variance of one step of a shape that has only a few.
 _STEP_VARIANCE = 1.0
 # Flat steps replace a smooth shape only if they are this many nats likelier. On a few

@@ -122,7 +122,7 @@ class Projection:
         spread = squares - 2 * shift * products + shift**2 * weights
         # With weights other than 1, even well-behaved gradients spread in proportion.
         usual = np.maximum((g * g).sum(axis=1) / h.sum(axis=1), 1e-9)[:, None]
-        return np.sqrt(np.minimum((total + 1) / (spread / usual + 1).clip(1), 1))
+        return np.minimum((total + 1) / (spread / usual + 1).clip(1), 1)
 
     def eliminate(
         self, weights: Floats, prices: Floats, limit: int

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._additive.design import Design, column_parts
+from skfeatnn._additive.design import STATE, Design, column_parts
 from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._constructor.construction import Recipe
 from skfeatnn._constructor.stages import Limits
 from skfeatnn._constructor.table_settings import Constraints
 from skfeatnn._data.cuts import Binning
 from skfeatnn._data.losses import Floats
-from skfeatnn._data.pooling import commonest_levels
+from skfeatnn._data.pooling import FEW_LEVELS, commonest_levels
 from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._data.values import Compact
 from skfeatnn._encoder.coding import fit_codes
@@ -36,6 +36,12 @@ _SEARCH_ROWS, _ADDITIVE_ROWS = 50_000, 200_000
 
 
 _FINE_BINS = 32
+# The share of an effect that a network learns again for itself, if it reads the whole
+# column. Its units then carry the effects that interact, which adds 0.002 of R² on the
+# regression sets and changes nothing on the panel.
+_HANDED_OVER = 0.35
+# A network reads this many columns at most: those that the additive model uses most.
+MAX_NETWORK_COLUMNS = 300
 
 
 @dataclass(frozen=True)
@@ -61,9 +67,13 @@ class Problem:
 
 
 class Additive(NamedTuple):
-    """An additive model, its evidence for each column, and the noise that it leaves."""
+    """An additive model, its evidence for each column, and the noise that it leaves.
+
+    `offset` is the part of it that a network is trained on top of.
+    """
 
     terms: Terms
+    offset: Terms
     strengths: dict[int, float]
     spread: float
 
@@ -131,6 +141,8 @@ def fit_additive(
     feature_map = FeatureMap(tuple(f for part in design.parts for f in part.features))
     fit = AdditiveFit(design, data.target.observed, weights, data.target.loss)
     fit.learn()
+    is_handed = (design.kinds != STATE) & (len(problem.codes) <= MAX_NETWORK_COLUMNS)
+    is_handed &= np.bincount(design.part_of)[design.part_of] <= FEW_LEVELS
     additives = []
     for is_held_out in held_out:
         fit.weights = weights * ~is_held_out[rows]
@@ -143,7 +155,11 @@ def fit_additive(
             for part, strength in zip(design.parts, evidence, strict=True)
         }
         terms = Terms(feature_map, design.weights(fit.parameters), fit.intercept)
-        additives.append(Additive(terms, strengths, fit.spread))
+        given = fit.parameters * _HANDED_OVER * is_handed[:, None]
+        usual = np.average(design.scores(given), axis=0, weights=weights)
+        intercept = fit.intercept + usual + design.origin @ given
+        offset = Terms(feature_map, design.weights(fit.parameters - given), intercept)
+        additives.append(Additive(terms, offset, strengths, fit.spread))
     return additives
 
 

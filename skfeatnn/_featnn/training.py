@@ -17,7 +17,12 @@ from skfeatnn._data.losses import Floats
 from skfeatnn._data.target import Target
 from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.members import Member
-from skfeatnn._featnn.problem import Additive, Problem, network_bits
+from skfeatnn._featnn.problem import (
+    MAX_NETWORK_COLUMNS,
+    Additive,
+    Problem,
+    network_bits,
+)
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
 from skfeatnn._model.monotone import sign_of
 from skfeatnn._model.weighted_sums import WeightedSums
@@ -25,8 +30,6 @@ from skfeatnn._network.fitting import Examples, Fit, fit_network
 from skfeatnn._network.scaling import trust_in_bits
 from skfeatnn._network.settings import automatic_batch_size
 
-# A network reads this many columns at most: those that the additive model uses most.
-MAX_NETWORK_COLUMNS = 300
 # With fewer rows, a fold is too small to stop a network on.
 _MIN_ROWS_TO_SPLIT = 50
 # Training rows are held as bytes from 0 to this, so that a million fit in memory.
@@ -102,7 +105,7 @@ def fit_candidates(
     )
     member = Member(network, constructed, data.schema, inputs)
     if additive is not None:
-        member = replace(member, additive=additive.terms)
+        member = replace(member, additive=additive.offset)
     if not (plan.tries_lean and formulas and len(losses)):
         return Candidates(Trained(member, losses), None)
     # Where the features say it all, the other inputs only help to memorise noise.
@@ -125,7 +128,9 @@ def lean_losses(
 ) -> tuple[Floats, Floats]:
     """Return the held-out losses of a network on features alone, and the additive's."""
     inputs = FeatureMap(tuple(feature.formula for feature in constructed))
-    training, validation = _split(problem, inputs, is_held_out, additive)
+    training, validation = _split(
+        problem, inputs, is_held_out, additive._replace(offset=additive.terms)
+    )
     held, offsets = validation.target, validation.offsets
     assert offsets is not None
     swings = np.full(len(inputs), _BIT_SWING)
@@ -187,8 +192,8 @@ def _examples(
 ) -> Examples:
     matrix, offsets = np.empty((len(rows), len(inputs)), np.uint8), None
     if additive is not None:
-        sums = WeightedSums(additive.terms.feature_map, additive.terms.weights)
-        offsets = np.tile(additive.terms.intercept, (len(rows), 1))
+        sums = WeightedSums(additive.offset.feature_map, additive.offset.weights)
+        offsets = np.tile(additive.offset.intercept, (len(rows), 1))
     for start in range(0, len(rows), size := 2**14):
         part = slice(start, start + size)
         values = data.values.take(rows[part])

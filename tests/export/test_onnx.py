@@ -12,9 +12,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
 from sklearn.base import clone
 
-from skfeatnn import FeatNNClassifier, NeuroRuleClassifier, ScorecardClassifier
+from skfeatnn import (
+    FeatNNClassifier,
+    FeatNNRegressor,
+    NeuroRuleClassifier,
+    ScorecardClassifier,
+    ScorecardRegressor,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column .* differ only in case")
 
@@ -87,3 +94,11 @@ def test_errors_say_what_to_do(table_model, loans, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(ModuleNotFoundError, match="pip install onnx"):
         table_model.to_onnx()
+
+
+@pytest.mark.parametrize("kind", [FeatNNRegressor, ScorecardRegressor])
+@pytest.mark.parametrize("loss", ["squared_error", "poisson", "log_loss"])
+def test_a_regressors_prediction_matches(mixed_case, seeded, kind, loss):
+    X, score, options, new = mixed_case(0, has_times=False)
+    model = seeded(kind(loss=loss, **options)).fit(X, expit(score / 3))
+    assert_allclose(run(model, new)[0][:, 0], model.predict(new), atol=1e-9)

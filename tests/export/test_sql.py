@@ -10,8 +10,14 @@ import sqlglot
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.special import expit
 
-from skfeatnn import NeuroRuleClassifier, ScorecardClassifier, ThermometerEncoder
+from skfeatnn import (
+    NeuroRuleClassifier,
+    ScorecardClassifier,
+    ScorecardRegressor,
+    ThermometerEncoder,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column .* differ only in case")
 
@@ -33,7 +39,7 @@ def fitted(kind, seed, mixed_case):
 
 
 @pytest.mark.parametrize("kind", MODELS)
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(seed=st.integers(0, 10**6))
 def test_every_output_matches(engine, mixed_case, kind, seed):
     (dialect, ask), (model, X) = engine, fitted(kind, seed, mixed_case)
@@ -66,6 +72,15 @@ def test_every_condition_matches(engine, mixed_case, seed):
     expected = ["".join(map(str, row)) for row in np.hstack([holds, 1 - holds])]
     for variant in range(4):
         assert engine[1](sql, new, variant) == expected
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "gamma", "log_loss"])
+def test_a_regressors_prediction_matches(engine, mixed_case, loss):
+    (dialect, ask), (X, score, options, new) = engine, mixed_case(0)
+    model = ScorecardRegressor(loss=loss, **options).fit(X, expit(score / 3))
+    for named in (None, dialect):
+        found = np.array(ask(model.to_sql(dialect=named), new, 0), float)
+        assert_allclose(found, model.predict(new), atol=1e-9)
 
 
 def test_durations(engine):

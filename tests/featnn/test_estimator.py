@@ -10,6 +10,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_score
 
 from skfeatnn import FeatNNClassifier, ThermometerEncoder
+from skfeatnn._featnn import training
 from skfeatnn.datasets import make_dnf
 
 
@@ -83,8 +84,10 @@ def test_members_read_their_own_inputs(german):
 
 def test_a_feature_that_members_share_is_evaluated_once(german):
     model = FeatNNClassifier(random_state=0).fit(*german)
-    names = {name for member in model.members_ for name in member.input_names}
-    assert len(model._predictor_.feature_map) == len(names)
+    lists = [
+        m.feature_map.features + m.additive.feature_map.features for m in model.members_
+    ]
+    assert len(model._predictor_.feature_map) == len(set().union(*lists))
 
 
 def test_a_very_wide_table_is_screened(monkeypatch):
@@ -149,3 +152,30 @@ def test_support_is_measured_on_all_the_rows(monkeypatch):
     y = X[:, :4].all(axis=1)
     model = FeatNNClassifier(n_members=2, random_state=0).fit(X, y)
     assert model.constructed_features_.support.tolist() == pytest.approx([y.mean()])
+
+
+def test_only_a_crisp_concept_is_searched_by_every_member(german, monkeypatch):
+    searches, construct = [], training.construct
+    monkeypatch.setattr(
+        training, "construct", lambda *a, **k: searches.append(1) or construct(*a, **k)
+    )
+    FeatNNClassifier(random_state=0).fit(*german)
+    assert len(searches) == 1
+    FeatNNClassifier(random_state=0).fit(*make_dnf(2000, flip_y=0.1, random_state=0))
+    assert len(searches) == 1 + 6
+
+
+def test_shared_features_do_not_spoil_early_stopping():
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(24_000, 30))
+    y = (
+        X[:, :12].sum(axis=1) / 2
+        + 3 * X[:, 20:23].all(axis=1)
+        + rng.logistic(size=24_000)
+        > 3.5
+    )
+    model = FeatNNClassifier(random_state=0).fit(X[:4000], y[:4000])
+    assert {len(member.constructed) for member in model.members_} <= {1, 2, 3}
+    stopped_at = [min(m.network.validation_loss_curve_) for m in model.members_]
+    fresh = log_loss(y[4000:], model.predict_proba(X[4000:]))
+    assert np.mean(stopped_at) == pytest.approx(fresh, abs=0.02)

@@ -3,11 +3,14 @@ from sklearn.utils import estimator_checks
 
 from skfeatnn import (
     BackpropClassifier,
+    BackpropRegressor,
     FeatNNClassifier,
+    FeatNNRegressor,
     FringeFeatureConstructor,
     InfoGainSelector,
     NeuroRuleClassifier,
     ScorecardClassifier,
+    ScorecardRegressor,
     ThermometerEncoder,
 )
 
@@ -22,22 +25,27 @@ TRANSFORMERS = [
     FringeFeatureConstructor(pattern="fringe", prune=False),
     FringeFeatureConstructor(pattern="residual"),
 ]
-CLASSIFIERS = [
+PREDICTORS = [
     BackpropClassifier(),
     BackpropClassifier(solver="lbfgs"),
     FeatNNClassifier(n_members=2),
     NeuroRuleClassifier(),
     ScorecardClassifier(),
     ScorecardClassifier(interpolate=True),
+    BackpropRegressor(),
+    BackpropRegressor(solver="lbfgs"),
+    FeatNNRegressor(n_members=2),
+    ScorecardRegressor(),
+    ScorecardRegressor(loss="gamma"),
 ]
 
 
-@estimator_checks.parametrize_with_checks(TRANSFORMERS + CLASSIFIERS)
+@estimator_checks.parametrize_with_checks(TRANSFORMERS + PREDICTORS)
 def test_common_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("estimator", TRANSFORMERS + CLASSIFIERS, ids=str)
+@pytest.mark.parametrize("estimator", TRANSFORMERS + PREDICTORS, ids=str)
 def test_column_names(estimator):
     estimator_checks.check_dataframe_column_names_consistency(
         type(estimator).__name__, estimator

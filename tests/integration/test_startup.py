@@ -1,6 +1,7 @@
 """Compilation and its cache, each in a process of its own."""
 
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -44,6 +45,19 @@ with event.install_recorder("numba:compile") as recorder:
 print(len(recorder.buffer))
 """
     assert printed(start(code)) == ["0"]
+
+
+def test_a_loaded_model_scores_without_compiling(table_model, loans):
+    Path("stored").write_bytes(pickle.dumps((table_model.fit(*loans), loans[0])))
+    code = """
+import pickle
+from numba.core import event
+with event.install_recorder("numba:compile") as recorder:
+    model, X = pickle.load(open("stored", "rb"))
+    model.predict_proba(X), model.predict(X[:1]), model.reasons(X[:3])
+print(len(recorder.buffer))
+"""
+    assert printed(start(code, NUMBA_CACHE_DIR="empty")) == ["0"]
 
 
 def test_workers_share_a_cold_cache(tmp_path):

@@ -150,3 +150,9 @@ def test_a_linear_model_can_use_the_same_search():
     )
     with pytest.raises(ValueError, match="needs prune=True"):
         constructor.set_params(prune=False).fit(X, y)
+
+
+def test_a_sloped_model_keeps_a_column_of_two_values():
+    X, y = additive(0, 2000)
+    model = ScorecardClassifier(interpolate=True).fit(X.assign(term=36 + 24 * y), y)
+    assert model.score(X.assign(term=36 + 24 * y), y) == 1
