@@ -2,6 +2,7 @@
 
 from skfeatnn._constructor.estimator import FringeFeatureConstructor
 from skfeatnn._constructor.report import Feature, Generation
+from skfeatnn._constructor.trees import DecisionTree
 from skfeatnn._encoder.estimator import ThermometerEncoder
 from skfeatnn._featnn.classifier import FeatNNClassifier
 from skfeatnn._featnn.members import Member
@@ -22,6 +23,7 @@ __all__ = [
     "BackpropClassifier",
     "BackpropRegressor",
     "Condition",
+    "DecisionTree",
     "FeatNNClassifier",
     "FeatNNRegressor",
     "Feature",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ def main(arguments: list[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     if options.splits < 2 or options.seed < 0:
         parser.error("--splits must be at least 2, and --seed must not be negative")
+    if not 0 <= options.noise <= 0.5:
+        parser.error("--noise must be from 0 to 0.5")
     if options.save:
         # Fail now, and not after the studies have run.
         try:
@@ -34,10 +37,15 @@ def main(arguments: list[str] | None = None) -> None:
     for name in _HEADINGS if options.study == "both" else [options.study]:
         print(f"{_HEADINGS[name]}\n{'=' * len(_HEADINGS[name])}\n", flush=True)
         study = (
-            run_dnf_study(random_state=options.seed)
+            run_dnf_study(
+                flip_y=options.noise, random_state=options.seed, on_progress=_show
+            )
             if name == "dnf"
             else run_credit_study(
-                n_splits=options.splits, n_jobs=-1, random_state=options.seed
+                n_splits=options.splits,
+                n_jobs=-1,
+                random_state=options.seed,
+                on_progress=_show,
             )
         )
         print(f"{study}\n")
@@ -47,6 +55,18 @@ def main(arguments: list[str] | None = None) -> None:
             for title, ax in _figures(study, options.seed):
                 ax.figure.savefig(options.save / f"{name}_{title}.png", dpi=150)
             print(f"Saved the tables and figures in {options.save}\n")
+
+
+def _show(done: int, total: int) -> None:
+    """Draw a bar on a terminal, and wipe it at the end."""
+    if sys.stderr.isatty():
+        bar = f"[{'#' * (30 * done // total):<30}] {done} of {total}"
+        print(
+            bar if done < total else " " * len(bar),
+            end="\r",
+            file=sys.stderr,
+            flush=True,
+        )
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -77,6 +97,13 @@ def _parser() -> argparse.ArgumentParser:
         help="train/test splits of German credit (default: 10)",
     )
     parser.add_argument(
+        "--noise",
+        type=float,
+        default=0.0,
+        metavar="SHARE",
+        help="flip this share of the DNF concepts' labels (default: 0)",
+    )
+    parser.add_argument(
         "--seed", type=int, default=0, help="seeds splits and weights (default: 0)"
     )
     parser.add_argument(
@@ -90,6 +117,7 @@ def _figures(study: Any, seed: int) -> Iterator[tuple[str, Any]]:
 
     if isinstance(study, DnfStudy):
         yield "generations", plot.plot_generations(study)[0]
+        yield "fringe", plot.plot_fringe(study.generations["y1"][0])
         return
     X, y = load_german_credit(return_X_y=True)
     yield "scores", plot.plot_scores(paper_pipeline(3)["select"].fit(X, y))

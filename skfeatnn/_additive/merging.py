@@ -15,8 +15,9 @@ from skfeatnn._data.losses import Floats
 # A row has to gain this many nats on the smoothed shape, and this many for each unit of
 # curvature, which bounds its cost in mean log loss. Set on the benchmark panel.
 _ROW_PRICE, _ROW_PRICE_BY_SIZE = 0.015, 4e-5
-# The prior variance of one step of a shape that has only a few.
-_STEP_VARIANCE = 1.0
+# The prior variance of one step of a shape that has only a few: an ordinary step's,
+# or that of a step which all but parts the classes.
+_STEP_VARIANCES = 1.0, 16.0
 # Flat steps replace a smooth shape only if they are this many nats likelier. On a few
 # hundred rows they often win by less, and then predict worse.
 _STEPS_MARGIN = 2.0
@@ -61,7 +62,13 @@ def merge(
         price *= 1.5
     best = Merged(rows, _means(rows, fitted, curvatures), smooth_evidence)
     while rows.max() > 0:
-        steps = _as_steps(rows, observed, curvatures, is_ordered)
+        steps = max(
+            (
+                _as_steps(rows, observed, curvatures, is_ordered, variance)
+                for variance in _STEP_VARIANCES
+            ),
+            key=lambda each: each.evidence,
+        )
         if (
             steps.evidence > best.evidence
             and (sign * np.diff(steps.effects, axis=0) >= 0).all()
@@ -96,14 +103,18 @@ def _means(rows: NDArray[np.intp], effects: Floats, curvatures: Floats) -> Float
 
 
 def _as_steps(
-    rows: NDArray[np.intp], observed: Floats, curvatures: Floats, is_ordered: bool
+    rows: NDArray[np.intp],
+    observed: Floats,
+    curvatures: Floats,
+    is_ordered: bool,
+    variance: float,
 ) -> Merged:
     """Weigh the account in which each row is flat, and independent of the others."""
     centre = _means(0 * rows, observed, curvatures)
     totals, n_rows = _totals(rows, curvatures), rows.max() + 1
     sums = _totals(rows, (observed - centre) * curvatures)
-    precisions = totals + 1 / _STEP_VARIANCE
-    occam = np.log(_STEP_VARIANCE * precisions).sum() * (n_rows - 1) / n_rows
+    precisions = totals + 1 / variance
+    occam = np.log(variance * precisions).sum() * (n_rows - 1) / n_rows
     if is_ordered:
         which_bins = math.log(math.comb(len(rows) - 1, n_rows - 1)) + _STEPS_MARGIN
     else:

@@ -71,11 +71,24 @@ def construct(
     if not pool.formulas or target.n_classes < 2:
         return Construction([Stage((always_on(schema.columns[0]),), ())], ())
     if not recipe.prune:
-        stages = run_published(pool, recipe.pattern, recipe.limits, progress)
+        stages = run_published(
+            pool, target.class_names, recipe.pattern, recipe.limits, progress
+        )
         return Construction(stages, pool.formulas)
     limits = replace(recipe.limits, fixed=frozenset(recipe.cuts))
-    stages = run_pruned(pool, values, target, recipe.pattern, limits, progress)
+    is_quantity = not target.loss.is_of_classes
+    # Both ends of a quantity matter, whichever bin is the rarest.
+    pattern = (
+        "symmetric" if is_quantity and recipe.pattern == "auto" else recipe.pattern
+    )
+    stages = run_pruned(pool, values, target, pattern, limits, progress)
     best_single = pool.formulas[grow_tree(pool.packed, layout.rows, 1).feature[0]]
     stages = [replace(stage, tested=stage.tested or (best_single,)) for stage in stages]
-    stages[-1] = Stage(without_redundant(stages[-1].tested, values), ())
+    # A conjunction follows from its parts, yet a linear regression needs it too.
+    last = (
+        stages[-1].tested
+        if is_quantity
+        else without_redundant(stages[-1].tested, values)
+    )
+    stages[-1] = Stage(last, (), stages[-1].tree)
     return Construction(stages, pool.formulas)

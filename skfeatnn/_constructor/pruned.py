@@ -14,6 +14,7 @@ from skfeatnn._constructor import proposals
 from skfeatnn._constructor.cover import Cover
 from skfeatnn._constructor.stages import Limits, Stage
 from skfeatnn._constructor.thresholds import MIN_GAIN, sharper_threshold
+from skfeatnn._constructor.trees import DecisionTree, described, fringe_leaves
 from skfeatnn._data.target import Target
 from skfeatnn._data.values import Values
 from skfeatnn._model.conditions import Condition, Formula, Junction
@@ -92,7 +93,7 @@ def _side_by_side(runs: list[list[Stage]], max_features: int) -> list[Stage]:
         constructed = {f for run in runs for stage in run for f in stage.built}
         for formula in [f for f in tested if f in constructed][max_features:]:
             del tested[formula]
-        joined.append(Stage(tuple(tested), tuple(built)))
+        joined.append(Stage(tuple(tested), tuple(built), stages[0].tree))
     return joined
 
 
@@ -117,6 +118,8 @@ class _Search:
         self.values, self.limits, self.is_negated = values, limits, is_negated
         self.is_label = (target.y == label).astype(np.intp)
         self.weights = target.weights
+        names = target.class_names
+        self.labels = [names[1 - label] if len(names) == 2 else "other", names[label]]
         self.grammar = pool.grammar(limits.max_literals, limits.barriers)
         n_features = len(pool.formulas)
         self.price = math.log2(2 * n_features)
@@ -129,8 +132,9 @@ class _Search:
             progress.begin()
             terms, length, rest = self._formulas(), self.cover.length, self.cover.rest()
             tree = grow_tree(self.pool.packed, rest, _TREE_DEPTH)
-            below = prune_tree(tree, self.price + 1).tested()
-            tested = (*terms, *(self.pool.formulas[feature] for feature in below))
+            below = prune_tree(tree, self.price + 1)
+            tested = (*terms, *(self.pool.formulas[f] for f in below.tested()))
+            shown = self._described(below)
             # With twice the terms and a longer code, this class will not catch up.
             is_beaten = (
                 rival and length > rival.length and len(terms) > 2 * rival.n_terms + 4
@@ -138,13 +142,25 @@ class _Search:
             is_last = len(stages) + 1 == self.limits.max_generations
             has_improved = not (is_beaten or is_last) and self._improve(rest, tree)
             if progress.end() or not has_improved:
-                return _Outcome([*stages, Stage(tested, ())], length, len(terms))
+                return _Outcome([*stages, Stage(tested, (), shown)], length, len(terms))
             built = [
                 f
                 for f in self._formulas()
                 if isinstance(f, Junction) and f not in terms
             ]
-            stages.append(Stage(tested, tuple(built)))
+            stages.append(Stage(tested, tuple(built), shown))
+
+    def _described(self, below: Tree) -> DecisionTree:
+        above, left = [], self.cover.rows
+        for term in self.cover.terms:
+            own = left & self.cover.passing(term)
+            above.append(
+                (self.pool.formula(term), self.pool.packed.class_totals(own).sum())
+            )
+            left = left ^ own
+        return described(
+            below, self.pool.formulas, self.labels, fringe_leaves(below, False), above
+        )
 
     def _formulas(self) -> list[Formula]:
         formulas = map(self.pool.formula, self.cover.terms)

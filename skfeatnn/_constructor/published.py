@@ -6,9 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._constructor.stages import Limits, Stage
+from skfeatnn._constructor.trees import described, fringe_leaves
 from skfeatnn._model.conditions import Formula
 from skfeatnn._search.literals import (
     opposite,
@@ -19,7 +21,7 @@ from skfeatnn._search.tree import LEAF, Tree, grow_tree
 
 
 def run_published(
-    pool: Pool, pattern: str, limits: Limits, progress: Progress
+    pool: Pool, labels: list[str], pattern: str, limits: Limits, progress: Progress
 ) -> list[Stage]:
     """Grow a tree, add the features at its fringe, and repeat until none is new."""
     layout = pool.layout
@@ -31,7 +33,10 @@ def run_published(
         tree = grow_tree(pool.packed, layout.rows)
         is_last = progress.end() or len(stages) + 1 == limits.max_generations
         built: dict[Formula, Words] = {}
-        for formula, words in _fringe(pool, tree, pattern):
+        is_read = fringe_leaves(
+            tree, pattern in ("auto", "symmetric") or len(labels) > 2
+        )
+        for formula, words in _fringe(pool, tree, is_read, pattern):
             if is_last or len(built) == room:
                 break
             key = layout.fingerprint(words)
@@ -40,20 +45,19 @@ def run_published(
             if not (key in seen or is_barred or is_long):
                 seen.add(key)
                 built[formula] = words
-        stages.append(
-            Stage(tuple(pool.formulas[f] for f in tree.tested()), tuple(built))
-        )
+        shown = described(tree, pool.formulas, labels, is_read)
+        stages.append(Stage(shown.tests, tuple(built), shown))
         if not built:
             return stages
         room -= len(built)
         pool = pool.extended(built, built.values())
 
 
-def _fringe(pool: Pool, tree: Tree, pattern: str) -> Iterator[tuple[Formula, Words]]:
+def _fringe(
+    pool: Pool, tree: Tree, is_read: NDArray[np.bool_], pattern: str
+) -> Iterator[tuple[Formula, Words]]:
     """Yield the features at the fringe, those with the most rows behind them first."""
     is_leaf = tree.feature == LEAF
-    reads_all = pattern in ("auto", "symmetric") or pool.packed.n_classes > 2
-    is_read = is_leaf & (tree.parent > 0) & (reads_all | (tree.majority == 1))
     weights: Counter[tuple[tuple[int, ...], bool]] = Counter()
     for leaf in np.flatnonzero(is_read).tolist():
         last, before = tree.path(leaf, 2)

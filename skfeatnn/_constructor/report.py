@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from skfeatnn._constructor.stages import Stage
+from skfeatnn._constructor.trees import DecisionTree
 from skfeatnn._data.information import (
     Contingency,
     Information,
@@ -103,6 +104,9 @@ class Generation:
         What was built from that tree, for later rounds to test.
     dispersion : float
         The mean of H(class | feature) over `features`, in bits.
+    tree : DecisionTree or None
+        The tree. Where pruning searches class by class, it is the rarest class's.
+        "residual" grows none.
 
     Examples
     --------
@@ -118,6 +122,7 @@ class Generation:
     features: FeatureList
     new_features: FeatureList
     dispersion: float
+    tree: DecisionTree | None
 
 
 class Describer:
@@ -144,7 +149,7 @@ class Describer:
                 [self._information(feature) for feature in tested]
             )
             built = self.features(stage.built, index + 1)
-            generations.append(Generation(tested, built, dispersion))
+            generations.append(Generation(tested, built, dispersion, stage.tree))
         return generations
 
     def _measure(

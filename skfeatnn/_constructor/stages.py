@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from skfeatnn._constructor.trees import DecisionTree
 from skfeatnn._model.conditions import Formula
 from skfeatnn._search.pool import Barriers
 
@@ -25,3 +26,4 @@ class Stage:
 
     tested: tuple[Formula, ...]
     built: tuple[Formula, ...]
+    tree: DecisionTree | None = field(default=None, repr=False)

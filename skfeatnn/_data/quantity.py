@@ -110,6 +110,10 @@ class Quantity(Target):
         return replace(loss, dispersion=loss.dispersion * self.spread)
 
     @property
+    def class_names(self) -> list[str]:
+        return [f"from {lowest:.4g}" for lowest in self.classes]
+
+    @property
     def observed(self) -> Floats:
         return self.scale.standardised(self.numbers)
 

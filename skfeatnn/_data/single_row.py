@@ -46,7 +46,7 @@ def _cells(X: Any, names: list[str]) -> Any:
 
 def _number(column: Column, cell: Any) -> float | None:
     kind = type(cell)
-    if cell is None or column.kind == "empty":
+    if cell is None or cell is pd.NA or cell is pd.NaT or column.kind == "empty":
         return math.nan
     if kind in _NUMBERS and (column.kind in ("number", "boolean") or cell != cell):
         return float(cell)
@@ -56,7 +56,7 @@ def _number(column: Column, cell: Any) -> float | None:
     ):
         code = column.code_of(cell)
         return None if code == OTHER and column.kind == "ordered" else code
-    if column.kind == "datetime" and isinstance(cell, dt.date) and cell is not pd.NaT:
+    if column.kind == "datetime" and isinstance(cell, dt.date):
         is_alike = (getattr(cell, "tzinfo", None) is None) == (column.zone is None)
         return instant_to_microseconds(cell) if is_alike else None
     return None

@@ -44,6 +44,10 @@ class Target:
         return len(self.classes)
 
     @property
+    def class_names(self) -> list[str]:
+        return list(map(str, self.classes.tolist()))
+
+    @property
     def class_totals(self) -> NDArray[Any]:
         return np.bincount(self.y, self.weights, self.n_classes)
 
@@ -181,7 +185,9 @@ def read_target(
 def check_length(y: Any, n_rows: int) -> None:
     if y is None:
         raise ValueError("This fit requires y to be passed, but the target y is None.")
-    if (n_given := len(y if hasattr(y, "__len__") else np.atleast_1d(y))) != n_rows:
+    if (
+        n_given := len(y if hasattr(y, "__len__") else np.atleast_1d(np.asarray(y)))
+    ) != n_rows:
         raise ValueError(
             "X and y have inconsistent numbers of samples: X has "
             f"{n_rows} rows and y has {n_given}."

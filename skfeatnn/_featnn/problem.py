@@ -97,17 +97,10 @@ def prepare(
         kept = {scores[i].column.position for i in best}
         kept = kept.union(*(feature.columns for feature in initial))
         data = data._replace(values=data.values.select(sorted(kept)))
-    codes = fit_codes(
-        data, Binning(), cuts, Style(interpolate, np.inf, True), monotone=signs
-    )
-    # Steps can follow a spike that ramps between a few quantiles would smooth over.
-    fine = fit_codes(
-        data,
-        Binning("fine", _FINE_BINS),
-        cuts,
-        Style(False, np.inf, True),
-        monotone=signs,
-    )
+    style = Style(interpolate, np.inf, True)
+    codes = fit_codes(data, Binning(), cuts, style, monotone=signs)
+    # The additive model can afford more knots, and so can follow a spike.
+    fine = fit_codes(data, Binning("fine", _FINE_BINS), cuts, style, monotone=signs)
     limits = Limits(barriers=barriers)
     recipe = Recipe(
         limits=limits, initial_features=initial, cuts=cuts, max_rows=_SEARCH_ROWS

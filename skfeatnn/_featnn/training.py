@@ -25,6 +25,7 @@ from skfeatnn._featnn.problem import (
 )
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
 from skfeatnn._model.monotone import sign_of
+from skfeatnn._model.simplify import is_conjunction
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._network.fitting import Examples, Fit, fit_network
 from skfeatnn._network.scaling import trust_in_bits
@@ -79,7 +80,12 @@ def search(
         return FeatureList()
     data = problem.data
     found = construct(data, problem.recipe, rng, rows=np.flatnonzero(~is_held_out))
-    usable = [f for f in found.selected if sign_of(f, problem.signs) is not None]
+    # A negated starting feature is a disjunction, and adds nothing to the feature.
+    usable = [
+        f
+        for f in found.selected
+        if is_conjunction(f) and sign_of(f, problem.signs) is not None
+    ]
     return Describer(data.values, data.target).features(usable)
 
 

@@ -13,8 +13,8 @@ def conjoin(formulas: Iterable[Formula]) -> Formula:
     by_column: dict[int, list[Condition]] = {}
     nested: dict[Junction, None] = {}
     for formula in formulas:
-        is_conjunction = isinstance(formula, Junction) and formula.operator == "and"
-        for part in formula.parts if is_conjunction else [formula]:  # type: ignore[union-attr]
+        is_joined = isinstance(formula, Junction) and formula.operator == "and"
+        for part in formula.parts if is_joined else [formula]:  # type: ignore[union-attr]
             if isinstance(part, Condition):
                 by_column.setdefault(part.column.position, []).append(part)
             else:
@@ -24,6 +24,13 @@ def conjoin(formulas: Iterable[Formula]) -> Formula:
         parts += _merge(by_column[position])
     parts += sorted(nested, key=str)
     return parts[0] if len(parts) == 1 else Junction("and", tuple(parts))
+
+
+def is_conjunction(formula: Formula) -> bool:
+    """Say whether a formula joins tests of one column each, by "and"."""
+    if isinstance(formula, Condition) or len(formula.columns) == 1:
+        return True
+    return formula.operator == "and" and all(len(p.columns) == 1 for p in formula.parts)
 
 
 def _merge(conditions: list[Condition]) -> list[Condition]:

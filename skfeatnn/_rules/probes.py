@@ -16,8 +16,8 @@ _SWAP = 0.3
 
 def probe_rows(
     values: Values, weights: NDArray[np.float64], n_conditions: int
-) -> tuple[Values, NDArray[np.float64], NDArray[np.intp]]:
-    """Return training rows topped up with blends of two, weights, and the real rows.
+) -> tuple[Values, NDArray[np.float64]]:
+    """Return training rows and their weights, topped up with blends of two rows.
 
     On the few real rows of a small table alone, rules would match by accident.
     """
@@ -27,7 +27,7 @@ def probe_rows(
     real = np.sort(rng.permutation(n_rows)[: min(_MAX_REAL_ROWS, limit)])
     n_probes = min(_ENOUGH_ROWS, 10 * n_rows, limit)
     if n_probes <= n_rows:
-        return values.take(real), weights[real], real
+        return values.take(real), weights[real]
     bases, donors = rng.choice(
         n_rows, (2, n_probes - n_rows), p=weights / weights.sum()
     )
@@ -36,4 +36,4 @@ def probe_rows(
         sources = np.where(rng.random(len(bases)) < _SWAP, donors, bases)
         columns[position] = values[position][np.append(real, sources)]
     blended_weights = np.full(len(bases), weights.mean())
-    return Values(columns, n_probes), np.append(weights, blended_weights), real
+    return Values(columns, n_probes), np.append(weights, blended_weights)

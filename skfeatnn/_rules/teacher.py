@@ -76,7 +76,7 @@ def fit_teachers(
         "scorecard",
         predictor,
         _columns(rows),
-        terms,
+        terms + [f for f in constructed if f.columns <= _columns(rows)],
         [c for row in rows for c in row.conditions],
     )
 

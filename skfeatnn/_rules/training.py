@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._constructor.table_settings import Constraints
@@ -15,7 +14,7 @@ from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.rules import RuleHead, first_to_fire
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._rules.probes import probe_rows
-from skfeatnn._rules.search import RuleSearch, Term
+from skfeatnn._rules.search import RuleSearch
 from skfeatnn._rules.segments import calibrated_shares, impurity
 from skfeatnn._rules.teacher import Teacher
 from skfeatnn._rules.vocabulary import Vocabulary
@@ -42,8 +41,9 @@ def fit_rules(
     vocabulary = Vocabulary(data, teacher, outputs, constraints, falling)
     premises: list[Formula] = []
     if vocabulary.literals:
+        is_exact = bool((outputs.argmax(axis=1) == target.y).all())
         premises = _search(
-            data, teacher, vocabulary, max_rules, falling, event, progress
+            data, teacher, vocabulary, max_rules, falling, event, is_exact, progress
         )
     feature_map = FeatureMap(tuple(premises))
     sums = WeightedSums(feature_map, np.eye(len(premises), len(premises) + 1))
@@ -60,15 +60,20 @@ def _search(
     max_rules: int,
     falling: int | None,
     event: int,
+    is_exact: bool,
     progress: Progress,
 ) -> list[Formula]:
     conditions = FeatureMap(tuple(vocabulary.literals[::2]))
     values = data.values.select(
         sorted({*conditions.positions, *teacher.predictor.feature_map.positions})
     )
-    probes, weights, sample = probe_rows(values, data.target.weights, len(conditions))
+    probes, weights = probe_rows(values, data.target.weights, len(conditions))
     weights = weights * data.target.evidence.sum() / weights.sum()
-    masses = weights[:, None] * teacher.predictor.predictions(probes)
+    outputs = teacher.predictor.predictions(probes)
+    if is_exact:
+        # Such a teacher's doubts come from its prior alone, and are not worth a rule.
+        outputs = np.eye(outputs.shape[1])[outputs.argmax(axis=1)]
+    masses = weights[:, None] * outputs
     truths = conditions.matrix(
         probes, np.empty((probes.n_rows, len(conditions)), np.uint8)
     )
@@ -83,26 +88,9 @@ def _search(
         falling,
     )
     rules = search.run(progress)
-    # A teacher shades its probabilities even where the labels never vary.
-    labels = data.target.y[sample]
-    while (idle := _idle(search, rules, labels)) is not None:
-        del rules[idle]
     # Of two equal lists, prefer the one whose riskier rows get a rule and not `else`.
     if rules and len(rules[-1]) == 1 and falling is None:
         last, default = search.totals(search.segments(rules), len(rules) + 1)[-2:]
         if default[event] * last.sum() > last[event] * default.sum():
             rules[-1] = (rules[-1][0] ^ 1,)
     return [vocabulary.premise(term) for term in rules]
-
-
-def _idle(
-    search: RuleSearch, rules: list[Term], labels: NDArray[np.intp]
-) -> int | None:
-    """Find a rule whose real rows would all fall to segments of their class alone."""
-    own = search.segments(rules)[: len(labels)]
-    for index in reversed(range(len(rules))):
-        others = search.segments(rules[:index] + rules[index + 1 :])[: len(labels)]
-        is_affected = np.isin(others, others[own == index])
-        if len(np.unique(labels[is_affected])) == 1:
-            return index
-    return None

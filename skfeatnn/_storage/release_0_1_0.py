@@ -135,6 +135,8 @@ class _Converter:
             fields = _column_fields(fields)
         elif name == "Feature":
             fields["mean"] = None
+        elif name == "Generation":
+            fields["tree"] = None
         elif name == "Ramp":
             gap = -math.inf if old.column.has_gaps else old.column.median
             special = tuple((code, -math.inf) for code in fields.pop("excluded"))

@@ -1,10 +1,13 @@
-"""Figures, colours and labels."""
+"""Figures, colours and labels, and the check of what a plot was given."""
 
 from __future__ import annotations
 
 import math
 import textwrap
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,9 +41,9 @@ def new_axes(width: float, height: float) -> Axes:
     return new_grid(1, 1, width, height)[0]
 
 
-def wrap(names: Any, width: int = 48) -> list[str]:
+def wrap(names: Any, width: int = 48, max_lines: int = _MAX_LINES) -> list[str]:
     return [
-        textwrap.fill(str(name), width, max_lines=_MAX_LINES, placeholder=" …")
+        textwrap.fill(str(name), width, max_lines=max_lines, placeholder=" …")
         for name in names
     ]
 
@@ -48,3 +51,33 @@ def wrap(names: Any, width: int = 48) -> list[str]:
 def height_for(labels: list[str]) -> float:
     tallest = max((label.count("\n") + 1 for label in labels), default=1)
     return max(3.0, 0.8 + len(labels) * (0.06 + tallest * _LINE_INCHES))
+
+
+def add_legend(ax: Axes, colours: dict[str, str]) -> None:
+    lines = [
+        plt.Line2D([], [], color=colour, linewidth=3) for colour in colours.values()
+    ]
+    ax.legend(
+        lines,
+        colours,
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        ncols=len(lines),
+        frameon=False,
+    )
+
+
+def check_kind(given: Any, plot: str, *kinds: type) -> None:
+    if not isinstance(given, kinds):
+        names = " or ".join(kind.__name__ for kind in kinds)
+        hint = " Pass one of its steps." if hasattr(given, "steps") else ""
+        if hasattr(given, "network_") and hasattr(kinds[0], "coefs_"):
+            hint = " Pass its `network_`."
+        raise TypeError(f"{plot} takes a {names}, not a {type(given).__name__}.{hint}")
+    if hasattr(given, "fit"):
+        check_is_fitted(given)
+
+
+def input_names(estimator: Any) -> np.ndarray:
+    numbered = [f"x{position}" for position in range(estimator.n_features_in_)]
+    return np.asarray(getattr(estimator, "feature_names_in_", numbered))

@@ -10,10 +10,17 @@ import numpy as np
 import pandas as pd
 from sklearn.base import is_regressor
 
+from skfeatnn import (
+    FeatNNClassifier,
+    FeatNNRegressor,
+    ScorecardClassifier,
+    ScorecardRegressor,
+)
 from skfeatnn.plot._canvas import (
     BLUE,
     GREY,
     ORANGE,
+    check_kind,
     height_for,
     new_axes,
     new_grid,
@@ -27,6 +34,7 @@ if TYPE_CHECKING:
 
 
 _MAX_PANELS = 12
+_KINDS = ScorecardClassifier, ScorecardRegressor, FeatNNClassifier, FeatNNRegressor
 
 
 def plot_effects(
@@ -64,6 +72,7 @@ def plot_effects(
     >>> plot_effects(scorecard)[0].get_title()
     'checking_status'
     """
+    check_kind(model, "plot_effects", *_KINDS)
     table, effect, unit = _effects_of(model, label)
     spreads = (table["count"] * table[effect] ** 2).groupby(table.feature).sum()
     if columns is None:
@@ -146,8 +155,8 @@ def plot_explanation(
 
     Parameters
     ----------
-    model : estimator
-        A fitted model that has ``explain``.
+    model : scorecard or FeatNN estimator
+        A fitted model.
     row : dict, series, or table of one row
         The applicant.
     label : label, optional
@@ -171,6 +180,7 @@ def plot_explanation(
     >>> plot_explanation(ScorecardClassifier().fit(X, y), X[:1]).get_xlabel()
     'added to the log-odds of bad'
     """
+    check_kind(model, "plot_explanation", *_KINDS)
     row = row.to_dict() if isinstance(row, pd.Series) else row
     if is_regressor(model):
         explained, scale = model.explain(row), _scale_of(model)

@@ -6,48 +6,20 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import check_scalar
 
-from skfeatnn import BackpropClassifier, FringeFeatureConstructor
-from skfeatnn.datasets import load_dnf_concept
-from skfeatnn.studies._results import Study
-
-# The paper's Table 1: inputs, epochs, seconds and connection updates by generation.
-_PAPER = {
-    "y1": [
-        (9, 107.0, 57.6, 1605),
-        (4, 136.4, 4.2, 1091),
-        (4, 95.4, 3.2, 763),
-        (3, 76.4, 2.0, 458),
-        (3, 76.4, 2.0, 458),
-    ],
-    "y2": [
-        (9, 111.2, 58.4, 1668),
-        (6, 123.4, 13.6, 1357),
-        (7, 99.0, 10.2, 1188),
-        (5, 62.8, 3.2, 565),
-        (4, 52.8, 3.0, 422),
-        (4, 52.8, 3.0, 422),
-    ],
-    "y3": [
-        (9, 115.4, 61.8, 1731),
-        (6, 115.8, 8.6, 1274),
-        (6, 77.6, 5.4, 854),
-        (5, 66.0, 4.6, 594),
-        (4, 57.2, 2.4, 458),
-        (4, 57.2, 2.4, 458),
-    ],
-}
-# What each tree tests in the paper's Figure 1, with its numbered features written out.
-_PAPER_FIGURE_1 = [
-    "x3; x4; x5; x6; x7; x8",
-    "x7; not x3 and x5; x4 and not x8; not x6 and x8",
-    "x7; not x6 and x8; not x3 and x5 and x7; x4 and not x7 and not x8",
-    *["not x3 and x5 and x7; x4 and not x7 and not x8; not x6 and not x7 and x8"] * 2,
-]
+from skfeatnn import BackpropClassifier, FringeFeatureConstructor, Generation
+from skfeatnn.studies._concepts import Concepts, flipped, read_concepts
+from skfeatnn.studies._dnf_paper import FIGURE_1, TABLE_1
+from skfeatnn.studies._results import OnProgress, Study, ignore_progress
 
 
 @dataclass(frozen=True)
@@ -65,12 +37,17 @@ class DnfStudy(Study):
         the paper's (Figures 2 to 4, Table 1).
     claims : pandas.DataFrame
         Each of the paper's claims, whether it holds, and the evidence.
+    recovery : pandas.DataFrame
+        For published FRINGE and for the default constructor, fitted on two thirds of
+        the rows: its features, and a network's accuracy on the rest, with clean labels.
+    generations : dict of str to list of Generation
+        Each concept's generations, for :func:`~skfeatnn.plot.plot_fringe`.
 
     Examples
     --------
     >>> from skfeatnn.studies import run_dnf_study
     >>> list(run_dnf_study(n_runs=1).tables())
-    ['features', 'paper_features', 'training', 'claims']
+    ['features', 'paper_features', 'training', 'claims', 'recovery']
     """
 
     features: pd.DataFrame = field(
@@ -80,20 +57,45 @@ class DnfStudy(Study):
         metadata={"title": "Figure 1 in the paper: what y1's trees test"}
     )
     training: pd.DataFrame = field(
-        metadata={"title": "Figure 2 and Table 1: ours, then the paper's"}
+        metadata={"title": "Figure 2 and Table 1: training by generation"}
     )
-    claims: pd.DataFrame = field(metadata={"title": "Claims"})
+    claims: pd.DataFrame
+    recovery: pd.DataFrame = field(
+        metadata={
+            "title": "Published FRINGE and the default, on clean rows that neither saw"
+        }
+    )
+    generations: dict[str, list[Generation]]
 
 
-def run_dnf_study(*, n_runs: int = 5, random_state: int = 0) -> DnfStudy:
-    """Train the paper's network on each generation of FRINGE, for y1, y2 and y3.
+def run_dnf_study(
+    concepts: Concepts | None = None,
+    *,
+    flip_y: float = 0.0,
+    network: BackpropClassifier | None = None,
+    n_runs: int = 5,
+    random_state: int = 0,
+    on_progress: OnProgress = ignore_progress,
+) -> DnfStudy:
+    """Train a network on each generation of published FRINGE.
 
     Parameters
     ----------
+    concepts : dict or list of str, optional
+        A name for each concept, with its ``(X, y)``, or with its terms, such as
+        ``[(1, -2), (3, 4)]`` for x1 and not x2, or x3 and x4. Terms get a table over at
+        least nine attributes. By default, or by name, the paper's y1, y2 and y3.
+    flip_y : float, default=0
+        The share of training labels to flip. Accuracy is against the clean ones.
+    network : BackpropClassifier, optional
+        The network to train. By default the paper's, which under noise stops once it
+        makes no progress.
     n_runs : int, default=5
         Networks to average in each generation.
     random_state : int, default=0
-        Seeds their first weights.
+        Seeds their first weights, and the noise.
+    on_progress : callable, optional
+        Called with the steps that are done, and their total.
 
     Returns
     -------
@@ -106,14 +108,23 @@ def run_dnf_study(*, n_runs: int = 5, random_state: int = 0) -> DnfStudy:
     >>> float(run_dnf_study(n_runs=1).training.accuracy.min())
     1.0
     """
-    seeds = np.random.default_rng(random_state).integers(2**31, size=n_runs).tolist()
-    features, training = [], []
-    for concept in _PAPER:
-        X, y = load_dnf_concept(concept, return_X_y=True, as_frame=True)
+    check_scalar(flip_y, "flip_y", Real, min_val=0, max_val=0.5)
+    check_scalar(n_runs, "n_runs", Integral, min_val=1)
+    rng = np.random.default_rng(random_state)
+    seeds = rng.integers(2**31, size=n_runs).tolist()
+    tables = read_concepts(concepts, rng)
+    features, training, recovery, generations = [], [], [], {}
+    for done, (concept, (X, clean)) in enumerate(tables.items()):
+        on_progress(done, len(tables))
+        y = flipped(clean, flip_y, rng)
         # Compile before anything is timed.
-        _network(1, 0).fit(y.to_frame().astype(np.float32), y)
-        constructor = FringeFeatureConstructor(pattern="fringe", prune=False).fit(X, y)
-        matrices = [X.to_numpy(np.float32), *list(constructor.staged_transform(X))[1:]]
+        _network(1, False).fit(np.array([[0], [1]] * 64, np.float32), [0, 1] * 64)
+        constructor = _published().fit(X, y)
+        generations[concept] = constructor.generations_
+        matrices = [
+            np.asarray(X, np.float32),
+            *list(constructor.staged_transform(X))[1:],
+        ]
         for number, (generation, matrix) in enumerate(
             zip(constructor.generations_, matrices, strict=True), 1
         ):
@@ -125,35 +136,56 @@ def run_dnf_study(*, n_runs: int = 5, random_state: int = 0) -> DnfStudy:
                 features += [
                     key | {"role": role, "features": text} for text in _lines(listed)
                 ]
+            own = _network(matrix.shape[1], flip_y > 0) if network is None else network
             training.append(
-                key | {"dispersion": generation.dispersion} | _train(matrix, y, seeds)
+                key
+                | {"dispersion": generation.dispersion}
+                | _train(own, matrix, y, clean, seeds)
             )
-    ours = pd.DataFrame(training)
-    paper = pd.DataFrame(
-        [
-            (concept, n, *row)
-            for concept, rows in _PAPER.items()
-            for n, row in enumerate(rows, 1)
-        ],
-        columns=[
-            "concept",
-            "generation",
-            "paper_inputs",
-            "paper_epochs",
-            "paper_seconds",
-            "paper_updates",
-        ],
-    )
-    figure_1 = pd.DataFrame(
-        enumerate(_PAPER_FIGURE_1, 1), columns=["generation", "features"]
-    )
+        recovery += [{"concept": concept} | row for row in _recovery(X, y, clean, rng)]
+    on_progress(len(tables), len(tables))
+    ours, recovered = pd.DataFrame(training), pd.DataFrame(recovery)
+    is_papers = concepts is None and not flip_y and network is None
     return DnfStudy(
-        pd.DataFrame(features), figure_1, ours.merge(paper, how="outer"), _claims(ours)
+        pd.DataFrame(features),
+        FIGURE_1.copy() if is_papers else FIGURE_1[:0],
+        ours.merge(TABLE_1, how="outer") if is_papers else ours,
+        _claims(ours, recovered if flip_y else None),
+        recovered,
+        generations,
     )
 
 
-def _network(n_inputs: int, seed: int) -> BackpropClassifier:
-    return BackpropClassifier(
+def _published() -> FringeFeatureConstructor:
+    return FringeFeatureConstructor(pattern="fringe", prune=False)
+
+
+def _recovery(
+    X: Any, y: Any, clean: Any, rng: np.random.Generator
+) -> Iterator[dict[str, Any]]:
+    seed = int(rng.integers(2**31))
+    X, X_test, y, _, _, y_test = train_test_split(
+        X, y, clean, test_size=1 / 3, random_state=seed
+    )
+    for name, constructor in (
+        ("published", _published()),
+        ("default", FringeFeatureConstructor()),
+    ):
+        model = make_pipeline(constructor, BackpropClassifier(random_state=seed)).fit(
+            X, y
+        )
+        yield {
+            "constructor": name,
+            "features": len(constructor.features_),
+            "longest": max(
+                len(feature.conditions) for feature in constructor.features_
+            ),
+            "accuracy": model.score(X_test, y_test),
+        }
+
+
+def _network(n_inputs: int, is_noisy: bool) -> BackpropClassifier:
+    network = BackpropClassifier(
         hidden_layer_sizes=math.ceil((n_inputs + 1) / 2),
         activation="logistic",
         loss="squared_error",
@@ -166,22 +198,31 @@ def _network(n_inputs: int, seed: int) -> BackpropClassifier:
         scale_inputs=False,
         target_error=0.1,
         max_iter=2000,
-        random_state=seed,
     )
+    # No network can meet every noisy label.
+    stopping = {
+        "target_error": None,
+        "early_stopping": False,
+        "n_iter_no_change": 3,
+        "tol": 0.002,
+    }
+    return network.set_params(**stopping) if is_noisy else network
 
 
-def _train(X: Any, y: Any, seeds: list[int]) -> dict[str, Any]:
+def _train(
+    template: Any, X: Any, y: Any, clean: Any, seeds: list[int]
+) -> dict[str, Any]:
     runs = []
     for seed in seeds:
         start = time.perf_counter()
-        network = _network(X.shape[1], seed).fit(X, y)
+        network = clone(template).set_params(random_state=seed).fit(X, y)
         elapsed = 1000 * (time.perf_counter() - start)
         runs.append(
             (
                 network.n_iter_,
                 elapsed,
                 network.n_connection_updates_,
-                network.score(X, y),
+                network.score(X, clean),
             )
         )
     epochs, milliseconds, updates, accuracy = np.transpose(runs)
@@ -208,7 +249,7 @@ def _lines(features: list[Any], width: int = 80) -> Iterator[str]:
         yield "; ".join(line)
 
 
-def _claims(training: pd.DataFrame) -> pd.DataFrame:
+def _claims(training: pd.DataFrame, recovery: pd.DataFrame | None) -> pd.DataFrame:
     by_concept = training.groupby("concept")
     first, last = by_concept.first(), by_concept.last()
 
@@ -218,19 +259,19 @@ def _claims(training: pd.DataFrame) -> pd.DataFrame:
         return claim, bool((last[column] < to_share * first[column]).all()), evidence
 
     lowest = training.accuracy.min()
-    claims = pd.DataFrame(
-        [
-            falls("Dispersion falls", "dispersion", 1),
-            falls("The network has fewer inputs", "inputs", 1),
-            falls("Epochs fall to half or less", "epochs", 0.5),
-            falls("Connection updates fall tenfold", "updates", 0.1),
-            falls("Time (ms) falls tenfold", "ms", 0.1),
-            (
-                "Accuracy stays 100%",
-                lowest == 1,
-                f"the lowest of any run is {lowest:.1%}",
-            ),
-        ],
-        columns=["claim", "holds", "evidence"],
-    )
+    rows = [
+        falls("Dispersion falls", "dispersion", 1),
+        falls("The network has fewer inputs", "inputs", 1),
+        falls("Epochs fall to half or less", "epochs", 0.5),
+        falls("Connection updates fall tenfold", "updates", 0.1),
+        falls("Time (ms) falls tenfold", "ms", 0.1),
+        ("Accuracy stays 100%", lowest == 1, f"the lowest of any run is {lowest:.1%}"),
+    ]
+    if recovery is not None:
+        default, published = recovery.groupby("constructor").accuracy.mean()
+        evidence = f"{default:.1%} against {published:.1%} on unseen rows"
+        rows.append(
+            ("The default withstands noise better", default > published, evidence)
+        )
+    claims = pd.DataFrame(rows, columns=["claim", "holds", "evidence"])
     return claims.assign(holds=claims.holds.map({True: "yes", False: "no"}))

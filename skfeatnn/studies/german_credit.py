@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -19,11 +20,12 @@ from sklearn.utils.parallel import Parallel, delayed
 from skfeatnn import BackpropClassifier, InfoGainSelector, ThermometerEncoder
 from skfeatnn.datasets import load_german_credit
 from skfeatnn.studies._credit_paper import TABLE_1, TABLE_2, TABLES_3_AND_4
-from skfeatnn.studies._results import Study
+from skfeatnn.studies._results import OnProgress, Study, ignore_progress
 
 PAPER_ATTRIBUTES = list(TABLE_2)
 
-_N_TRAIN, _N_TEST = 666, 334
+# The paper tests on 334 rows of 1,000.
+_TEST_SHARE = 0.334
 _HIDDEN = (1, 2, 3, 4)
 _CUTS = {
     "duration": [20, 40, 60],
@@ -74,11 +76,9 @@ class CreditStudy(Study):
         metadata={"title": "Table 1: gains on the training rows, and selection"}
     )
     coding: pd.DataFrame = field(
-        metadata={"title": "Table 2: inputs for the paper's seven attributes"}
+        metadata={"title": "Table 2: inputs for the selected attributes"}
     )
-    accuracy: pd.DataFrame = field(
-        metadata={"title": "Tables 3 and 4: accuracy (%), ours then the paper's"}
-    )
+    accuracy: pd.DataFrame = field(metadata={"title": "Tables 3 and 4: accuracy (%)"})
     differences: pd.DataFrame = field(
         metadata={"title": "Test accuracy, selected less all, paired by split"}
     )
@@ -88,7 +88,7 @@ class CreditStudy(Study):
     comparison: pd.DataFrame = field(
         metadata={"title": "Test accuracy (%) of other classifiers"}
     )
-    claims: pd.DataFrame = field(metadata={"title": "Claims"})
+    claims: pd.DataFrame
     network: BackpropClassifier
 
 
@@ -155,18 +155,24 @@ def paper_pipeline(
 
 
 def run_credit_study(
+    X: Any = None,
+    y: Any = None,
     *,
     n_splits: int = 10,
     n_networks: int = 5,
     n_jobs: int | None = None,
     random_state: int = 0,
+    on_progress: OnProgress = ignore_progress,
 ) -> CreditStudy:
-    """Compare networks on selected and on all attributes, over random 666/334 splits.
+    """Compare networks on selected and on all attributes, over random 2:1 splits.
 
     Selection and coding are fitted on each split's training rows.
 
     Parameters
     ----------
+    X, y : pandas.DataFrame or array-like, optional
+        Your own table and its classes, which get the default cuts and a network with
+        biases. By default German credit, coded as in the paper and set beside it.
     n_splits : int, default=10
         Splits, at least 2. The paper has one.
     n_networks : int, default=5
@@ -175,6 +181,8 @@ def run_credit_study(
         Splits to run at once. It does not change the results.
     random_state : int, default=0
         Seeds the splits and the networks.
+    on_progress : callable, optional
+        Called with the steps that are done, and their total.
 
     Returns
     -------
@@ -189,18 +197,40 @@ def run_credit_study(
     """
     if n_splits < 2 or n_networks < 1:
         raise ValueError("`n_splits` must be at least 2, and `n_networks` at least 1.")
-    X, y = load_german_credit(return_X_y=True)
+    if (X is None) != (y is None):
+        raise ValueError("X and y must be passed together.")
+    template, is_papers = paper_pipeline(3, random_state=random_state), X is None
+    if is_papers:
+        X, y = load_german_credit(return_X_y=True)
+    else:
+        frame = nw.from_native(X, eager_only=True, pass_through=True)
+        X = (
+            frame.to_pandas()
+            if isinstance(frame, nw.DataFrame)
+            else pd.DataFrame(X).infer_objects().add_prefix("x")
+        )
+        X, y = X.rename(columns=str), pd.Series(np.asarray(y))
+        template.set_params(
+            select=InfoGainSelector(threshold="mean"),
+            encode=ThermometerEncoder(),
+            network__fit_intercept=True,
+        )
+    on_progress(0, n_splits + 1)
     splits = list(
-        ShuffleSplit(n_splits, test_size=_N_TEST, random_state=random_state).split(X)
+        ShuffleSplit(
+            n_splits, test_size=round(_TEST_SHARE * len(X)), random_state=random_state
+        ).split(X)
     )
     generators = np.random.default_rng(random_state).spawn(n_splits)
-    results = Parallel(n_jobs, prefer="threads")(
-        delayed(_networks_on_split)(X, y, train, test, n_networks, rng)
+    results = Parallel(n_jobs, prefer="threads", return_as="generator")(
+        delayed(_networks_on_split)(template, X, y, train, test, n_networks, rng)
         for (train, test), rng in zip(splits, generators, strict=True)
     )
-    runs = pd.DataFrame(
-        {"split": index} | run for index, runs in enumerate(results) for run in runs
-    )
+    rows = []
+    for index, own in enumerate(results):
+        rows += [{"split": index} | run for run in own]
+        on_progress(index + 1, n_splits + 1)
+    runs = pd.DataFrame(rows)
     by_split = runs.groupby(["attributes", "hidden", "split"], sort=False).mean()
     accuracy = by_split.groupby(["attributes", "hidden"], sort=False).mean()
     accuracy["test_sd"] = by_split.test.groupby(["attributes", "hidden"]).std()
@@ -208,31 +238,48 @@ def run_credit_study(
     differences = [(hidden, *_interval(effect.test[hidden])) for hidden in _HIDDEN]
 
     X_first, y_first = X.iloc[splits[0][0]], y.iloc[splits[0][0]]
-    seven = paper_pipeline(3, selects=False, random_state=random_state)
-    seven.fit(X_first[PAPER_ATTRIBUTES], y_first)
-    inputs = Counter(bit.column.name for bit in seven["encode"].bits_)
-    return CreditStudy(
-        _gains(X, y, splits),
-        pd.DataFrame(
-            [(a, inputs[a], n) for a, n in TABLE_2.items()],
-            columns=["attribute", "inputs", "paper_inputs"],
-        ),
-        accuracy.reset_index().merge(TABLES_3_AND_4),
+    first = clone(template)
+    if is_papers:
+        first.set_params(select__k="all").fit(X_first[PAPER_ATTRIBUTES], y_first)
+    else:
+        first.fit(X_first, y_first)
+    inputs = Counter(bit.column.name for bit in first["encode"].bits_)
+    coding = pd.DataFrame(inputs.items(), columns=["attribute", "inputs"])
+    gains, accuracy = _gains(template, X, y, splits), accuracy.reset_index()
+    if is_papers:
+        ratios = TABLE_1.paper_gain_ratio
+        gains = TABLE_1.assign(paper_selected=ratios > ratios.mean()).merge(gains)
+        coding["paper_inputs"] = coding.attribute.map(TABLE_2)
+        accuracy = accuracy.merge(TABLES_3_AND_4)
+    study = CreditStudy(
+        gains.round(4),
+        coding,
+        accuracy,
         pd.DataFrame(differences, columns=["hidden", "difference", "low", "high"]),
-        _grid(X_first, y_first, random_state),
+        _grid(template, X_first, y_first),
         _comparison(X, y, splits),
         _claims(by_split, effect),
-        seven["network"],
+        first["network"],
     )
+    on_progress(n_splits + 1, n_splits + 1)
+    return study
 
 
 def _networks_on_split(
-    X: Any, y: Any, train: Any, test: Any, n_networks: int, rng: np.random.Generator
+    template: Pipeline,
+    X: Any,
+    y: Any,
+    train: Any,
+    test: Any,
+    n_networks: int,
+    rng: np.random.Generator,
 ) -> list[dict[str, Any]]:
     runs = []
     y_train = y.to_numpy()[train]
     for attributes in ("selected", "all"):
-        pipeline = paper_pipeline(1, selects=attributes == "selected")
+        pipeline = clone(template).set_params(
+            select__k="all" if attributes == "all" else None
+        )
         bits = pipeline[:-1].fit(X.iloc[train], y_train).transform(X)
         for hidden in np.repeat(_HIDDEN, n_networks).tolist():
             network = clone(pipeline["network"]).set_params(
@@ -253,25 +300,24 @@ def _networks_on_split(
     return runs
 
 
-def _gains(X: Any, y: Any, splits: list[Any]) -> pd.DataFrame:
-    template = paper_pipeline(1)["select"]
+def _gains(template: Pipeline, X: Any, y: Any, splits: list[Any]) -> pd.DataFrame:
     selectors = [
-        clone(template).fit(X.iloc[train], y.iloc[train]) for train, _ in splits
+        clone(template["select"]).fit(X.iloc[train], y.iloc[train])
+        for train, _ in splits
     ]
-    ratios = TABLE_1.paper_gain_ratio
-    return TABLE_1.assign(
-        paper_selected=ratios > ratios.mean(),
+    return pd.DataFrame({"attribute": X.columns}).assign(
         gain=np.mean([selector.gains_ for selector in selectors], axis=0),
         gain_ratio=np.mean([selector.gain_ratios_ for selector in selectors], axis=0),
         selected=np.mean([selector.get_support() for selector in selectors], axis=0),
-    ).round(4)
+    )
 
 
-def _grid(X: Any, y: Any, seed: int) -> pd.DataFrame:
-    settings = {"select__k": [3, 5, 7, 10, 20], "network__hidden_layer_sizes": _HIDDEN}
-    search = GridSearchCV(
-        paper_pipeline(1, random_state=seed), settings, refit=False
-    ).fit(X, y)
+def _grid(template: Pipeline, X: Any, y: Any) -> pd.DataFrame:
+    settings = {
+        "select__k": sorted({min(k, X.shape[1]) for k in (3, 5, 7, 10, X.shape[1])}),
+        "network__hidden_layer_sizes": _HIDDEN,
+    }
+    search = GridSearchCV(template, settings, refit=False).fit(X, y)
     results = pd.DataFrame(search.cv_results_["params"]).set_axis(
         ["hidden", "attributes"], axis=1
     )
@@ -298,7 +344,9 @@ def _comparison(X: Any, y: Any, splits: list[Any]) -> pd.DataFrame:
 
 def _interval(by_split: pd.Series) -> tuple[float, float, float]:
     """Return a mean and Nadeau and Bengio's 95% interval for overlapping splits."""
-    error = by_split.std() * np.sqrt(1 / len(by_split) + _N_TEST / _N_TRAIN)
+    error = by_split.std() * np.sqrt(
+        1 / len(by_split) + _TEST_SHARE / (1 - _TEST_SHARE)
+    )
     reach = stats.t.ppf(0.975, len(by_split) - 1) * error
     return by_split.mean(), by_split.mean() - reach, by_split.mean() + reach
 
@@ -310,7 +358,7 @@ def _claims(by_split: pd.DataFrame, effect: pd.DataFrame) -> pd.DataFrame:
         change = change.groupby("split").mean()
         mean, low, high = _interval(change)
         verdict = "yes" if low * high > 0 else "on average, but within chance"
-        evidence = f"{mean:+.1f} {unit} ({low:+.1f} to {high:+.1f})"
+        evidence = f"{mean:+.1f} {unit}, from {low:+.1f} to {high:+.1f}"
         return text, verdict if sign * mean > 0 else "no", evidence
 
     widening = by_split.test.xs(4, level="hidden") - by_split.test.xs(1, level="hidden")

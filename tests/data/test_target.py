@@ -75,8 +75,8 @@ def test_predict_returns_the_labels(classifier, y):
         FeatNNClassifier,
         NeuroRuleClassifier,
         ScorecardClassifier,
-        InfoGainSelector,
-        FringeFeatureConstructor,
+        lambda: InfoGainSelector(target_type="multiclass"),
+        lambda: FringeFeatureConstructor(target_type="multiclass"),
     ],
 )
 def test_bad_labels_say_why_and_leave_nothing_fitted(estimator, y, message):
@@ -89,7 +89,7 @@ def test_bad_labels_say_why_and_leave_nothing_fitted(estimator, y, message):
 
 def test_too_many_classes():
     with pytest.raises(ValueError, match="limit is 1000"):
-        InfoGainSelector().fit(np.zeros((1001, 1)), np.arange(1001))
+        BackpropClassifier().fit(np.zeros((1001, 1)), np.arange(1001))
 
 
 @pytest.mark.parametrize("n_rows", [10, 300])

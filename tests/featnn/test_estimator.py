@@ -124,7 +124,7 @@ def test_a_fitted_model_holds_no_training_rows(loans):
     X, y = loans
     stored = pickle.dumps(FeatNNClassifier(n_members=1, random_state=0).fit(X, y))
     assert b"L00" not in stored
-    assert len(stored) < 80_000
+    assert len(stored) < 120_000
 
 
 def test_features_alone_give_better_probabilities_on_a_crisp_concept(monkeypatch):

@@ -56,7 +56,12 @@ def test_table_models(model, seed, sign):
     "options",
     [
         {},
-        {"solver": "sgd", "activation": "tanh", "hidden_layer_sizes": (6, 5)},
+        {
+            "solver": "sgd",
+            "learning_rate_init": 0.1,
+            "activation": "tanh",
+            "hidden_layer_sizes": (6, 5),
+        },
         {"solver": "lbfgs", "hidden_layer_sizes": 8, "max_iter": 50},
         {
             "output_units": "per_class",

@@ -35,7 +35,7 @@ def problem(sizes, activation, is_squared, dtype, seed, n_rows=23):
 
 def naive_pass(network, X, y, weights):
     """Return the summed loss, its gradient and the largest error."""
-    links, outputs = network.links(), [X]
+    links, outputs, y = network.links(), [X], y[:, 0].astype(int)
     for layer, bias in zip(links, network.biases(), strict=True):
         sums = outputs[-1] @ layer + bias
         outputs.append(UNITS[network.activation](sums))

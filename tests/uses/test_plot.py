@@ -1,14 +1,18 @@
 import importlib
 import sys
+from itertools import product
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from skfeatnn import (
     BackpropClassifier,
     FeatNNClassifier,
+    FringeFeatureConstructor,
     InfoGainSelector,
+    NeuroRuleClassifier,
     ScorecardClassifier,
     plot,
 )
@@ -102,3 +106,53 @@ def test_an_ensembles_effects_are_its_mean_explanations(german):
     (ax,) = plot.plot_effects(model, ["checking_status"])
     means = model.explain(X, "bad").checking_status.groupby(X.checking_status).mean()
     assert_allclose([line.get_ydata()[0] for line in ax.lines[:-1]], means)
+
+
+@pytest.mark.parametrize("name", plot.__all__)
+def test_the_wrong_kind_of_model_is_named(name):
+    row = [{}] if name == "plot_explanation" else []
+    with pytest.raises(
+        TypeError, match=f"{name} takes a .*, not a NeuroRuleClassifier"
+    ):
+        getattr(plot, name)(NeuroRuleClassifier(), *row)
+
+
+def test_a_large_network_is_drawn_by_its_strongest_links():
+    X = np.random.default_rng(0).normal(size=(2000, 200))
+    network = BackpropClassifier(random_state=0).fit(X, X[:, 150] > 0)
+    ax = plot.plot_network(network)
+    assert 0 < len(ax.lines) <= 90
+    assert "x150" in [label.get_text() for label in ax.get_yticklabels()]
+    assert ax.figure.get_figheight() < 12
+    assert len(ax.get_legend().get_texts()) == 2
+
+
+@pytest.mark.parametrize("prune", [False, True])
+def test_each_tree_sorts_the_rows_as_it_says(data, prune):
+    X, y = data
+    constructor = FringeFeatureConstructor(pattern="fringe", prune=prune).fit(X, y)
+    for generation in constructor.generations_[: None if prune else 1]:
+        tree, reached = generation.tree, {0: np.ones(512, bool)}
+        for node, row in tree.to_frame().iterrows():
+            assert row.weight == reached[node].sum()
+            if row.test:
+                conditions = tree.tests[tree.test[node]].conditions
+                holds = np.all([c.evaluate(X.to_numpy().T) for c in conditions], axis=0)
+                reached |= {
+                    row.if_true: reached[node] & holds,
+                    row.if_false: reached[node] & ~holds,
+                }
+            else:
+                assert (y[reached[node]] == row.label).mean() >= 0.5
+
+
+def test_the_fringe_is_the_last_two_tests_above_a_positive_leaf():
+    X = np.array(list(product((0, 1), repeat=3)))
+    published = FringeFeatureConstructor(pattern="fringe", prune=False)
+    ax = plot.plot_fringe(published.fit(X, X.all(axis=1)))
+    ax.figure.canvas.draw()
+    marked = [
+        t.get_text() for t in ax.texts if t.get_bbox_patch().get_edgecolor()[2] == 0
+    ]
+    assert sorted(marked) == ["True", "x1", "x2"]
+    assert ax.get_title() == "New features: x1 and x2"

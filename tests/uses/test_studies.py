@@ -3,6 +3,8 @@ import pytest
 from sklearn.base import clone
 from sklearn.model_selection import cross_validate
 
+from skfeatnn import BackpropClassifier
+from skfeatnn.datasets import make_dnf
 from skfeatnn.studies import run_credit_study, run_dnf_study
 from skfeatnn.studies.german_credit import PAPER_ATTRIBUTES, paper_pipeline
 
@@ -58,3 +60,39 @@ def test_pruning_the_papers_network(german):
     )
     assert sum(model[-1].n_links_ for model in after["estimator"]) <= 0.3 * 81 * 10
     assert after["test_score"].mean() > before["test_score"].mean() - 0.01
+
+
+def test_published_fringe_fails_under_noise_and_the_default_does_not():
+    concepts = {
+        "<mine>": [(1, -2, 3), (4, 5, -11)],
+        "drawn": make_dnf(900, n_features=15, n_terms=3, random_state=0),
+    }
+    network = BackpropClassifier(hidden_layer_sizes=4)
+    study = run_dnf_study(concepts, flip_y=0.1, network=network, n_runs=1)
+    found = study.recovery.set_index(["constructor", "concept"])
+    assert found.loc["default"].accuracy.min() > 0.99
+    assert found.loc["published"].accuracy.max() < 0.99
+    assert found.features["default"].tolist() == [2, 3]
+    assert set(study.training.hidden) == {4}
+    assert "withstands noise better: yes" in study.verdict
+    assert "&lt;mine&gt;" in study._repr_html_()
+    with pytest.raises(ValueError, match="'bad' must be"):
+        run_dnf_study({"bad": [(1, 0)]})
+
+
+def test_the_credit_study_on_another_table(frame, loans):
+    X, y = loans
+    study = run_credit_study(
+        frame(X[:300].drop(columns="id")), y[:300], n_splits=2, n_networks=1
+    )
+    assert study.gains.attribute.tolist() == list(X)[1:]
+    assert study.accuracy.test.max() > study.comparison.test[0] + 10
+    assert "paper_" not in str(study)
+
+
+def test_numbers_end_under_the_end_of_their_heading():
+    heading, *rows = (
+        str(run_dnf_study("y2", n_runs=1)).split("\n\n")[-1].splitlines()[1:]
+    )
+    assert heading.endswith("accuracy")
+    assert {len(row) for row in rows} == {len(heading)}
