@@ -10,8 +10,17 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.report import describe_machine
 
-STANDALONE = ("speed", "startup", "growth", "noise", "german", "spark")
-ON_THE_PANEL = ("accuracy", "robustness", "ablation", "selection", "rules", "scorecard")
+STANDALONE = ("speed", "scale", "startup", "growth", "noise", "german", "spark")
+ON_THE_PANEL = (
+    "accuracy",
+    "robustness",
+    "ablation",
+    "selection",
+    "rules",
+    "scorecard",
+    "explanations",
+    "models",
+)
 
 
 def main() -> None:
@@ -24,15 +33,21 @@ def main() -> None:
     parser.add_argument(
         "--panel", type=Path, help=f"folder of data sets, for {', '.join(ON_THE_PANEL)}"
     )
+    parser.add_argument(
+        "--regression", type=Path, help="folder of data sets, for regression"
+    )
     options = parser.parse_args()
-    runnable = STANDALONE + (ON_THE_PANEL if options.panel else ())
+    folders = dict.fromkeys(ON_THE_PANEL, options.panel) | {
+        "regression": options.regression
+    }
+    runnable = STANDALONE + tuple(name for name in folders if folders[name])
     if refused := set(options.names) - set(runnable):
-        parser.error(f"unknown, or in need of --panel: {', '.join(sorted(refused))}")
+        parser.error(f"unknown, or in need of a folder: {', '.join(sorted(refused))}")
     print(describe_machine())
     for name in options.names or runnable:
         module = importlib.import_module(f"benchmarks.{name}")
         with threadpool_limits(1):
-            module.run(options.panel) if name in ON_THE_PANEL else module.run()
+            module.run(folders[name]) if name in folders else module.run()
 
 
 if __name__ == "__main__":

@@ -1,13 +1,8 @@
-"""Time and memory from 100,000 to 1,000,000 rows, each in a fresh process."""
+"""Time and memory as a table grows, each in a fresh process."""
 
 from __future__ import annotations
 
-import resource
-import sys
 import tracemalloc
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +11,7 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 import skfeatnn
-from benchmarks.report import seconds, show
+from benchmarks.report import in_fresh_process, seconds, show
 from benchmarks.tables import mixed_table
 
 ESTIMATORS = (
@@ -26,13 +21,22 @@ ESTIMATORS = (
     "BackpropClassifier",
     "FeatNNClassifier",
     "NeuroRuleClassifier",
+    "ScorecardClassifier",
 )
 
 
-def measure(name: str, n_rows: int) -> tuple[float, float, float]:
-    """Return seconds, the call's peak allocation, and the process's peak bytes."""
+# Rows, columns and levels, before and after one of them grows tenfold.
+SIZES = {
+    "rows": [(100_000, 50, 8), (1_000_000, 50, 8)],
+    "columns": [(10_000, 50, 8), (10_000, 500, 8)],
+    "levels": [(50_000, 20, 100), (50_000, 20, 1000)],
+}
+
+
+def measure(name: str, size: tuple[int, int, int]) -> tuple[float, float]:
+    """Return seconds and peak allocations, both while allocations are traced."""
     threadpool_limits(1)
-    X, y = mixed_table(n_rows)
+    X, y = mixed_table(*size)
     if name == "BackpropClassifier":
         X = X.apply(
             lambda c: c.cat.codes if c.dtype == "category" else c.fillna(0)
@@ -45,39 +49,22 @@ def measure(name: str, n_rows: int) -> tuple[float, float, float]:
         fitted = clone(model).fit(X[rows], y[rows])
         (fitted.transform if hasattr(fitted, "transform") else fitted.predict)(X[rows])
 
-    work(slice(5000))
-    elapsed = seconds(lambda: work(slice(None)))
-    resident = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    work(slice(3000))
     tracemalloc.start()
-    work(slice(None))
-    return (
-        elapsed,
-        tracemalloc.get_traced_memory()[1],
-        resident * (1 if sys.platform == "darwin" else 1024),
-    )
-
-
-def in_fresh_process(*arguments: Any) -> tuple[float, float, float]:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(measure, *arguments).result()
+    return seconds(lambda: work(slice(None))), tracemalloc.get_traced_memory()[1]
 
 
 def run() -> None:
     rows = []
     for name in ESTIMATORS:
-        small, large = (
-            in_fresh_process(name, n_rows) for n_rows in (100_000, 1_000_000)
-        )
-        rows.append(
-            {
-                "estimator": name,
-                "time grows": large[0] / small[0],
-                "memory grows": large[1] / small[1],
-                "seconds at a million": large[0],
-                "process peak, GB": large[2] / 1e9,
-            }
-        )
-    show("Fit, then transform or predict, on 50 mixed columns", pd.DataFrame(rows), 3)
+        rows.append({"estimator": name})
+        is_whole_model = name in ("FeatNNClassifier", "ScorecardClassifier")
+        for what in SIZES if is_whole_model else ["rows"]:
+            small, large = (
+                in_fresh_process(measure, name, size) for size in SIZES[what]
+            )
+            rows[-1][what] = " / ".join(f"{x:.1f}" for x in np.divide(large, small))
+    show("Growth in time / memory, for ten times as many", pd.DataFrame(rows), 3)
 
     wide = sparse.random_array(
         (50_000, 20_000), density=0.001, format="csr", random_state=0
@@ -88,11 +75,11 @@ def run() -> None:
         f"\nSelecting among 20,000 sparse columns of 50,000 rows takes {elapsed:.1f} s."
     )
 
-    X, y = mixed_table(200_000)
+    X, y = mixed_table(50_000)
     models = [skfeatnn.FeatNNClassifier(n_jobs=n, random_state=0) for n in (1, 2)]
     serial, parallel = (seconds(lambda m=m: m.fit(X, y), 2) for m in models)
     is_same = np.array_equal(*(model.predict_proba(X[:5000]) for model in models))
     print(
-        f"n_jobs=2 is {serial / parallel:.2f} times as fast on 200,000 rows. "
+        f"n_jobs=2 is {serial / parallel:.2f} times as fast on 50,000 rows. "
         f"Same results: {is_same}."
     )

@@ -24,6 +24,9 @@ NOISY = [
 ]
 
 
+METRICS = ["accuracy", "auc", "log_loss"]
+
+
 class Fold(NamedTuple):
     X_train: pd.DataFrame
     y_train: pd.Series

@@ -6,7 +6,9 @@ import os
 import platform
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from importlib.metadata import version
+from multiprocessing import get_context
 from typing import Any
 
 import pandas as pd
@@ -20,6 +22,11 @@ def seconds(call: Callable[[], Any], repeats: int = 1) -> float:
         call()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def in_fresh_process(call: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(call, *arguments).result()
 
 
 def describe_machine() -> str:

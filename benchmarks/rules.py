@@ -1,58 +1,84 @@
-"""NeuroRuleClassifier beside a small tree, FIGS and RIPPER."""
+"""NeuroRuleClassifier beside small trees, also where the positive class is rare."""
 
 from __future__ import annotations
 
-import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks import panel
-from benchmarks.peers import rule_learners
+from benchmarks.peers.scikit_learn import prepared
 from benchmarks.report import show
-from skfeatnn import NeuroRuleClassifier
-from skfeatnn.datasets import load_dnf_concept
+from skfeatnn import NeuroRuleClassifier, ScorecardClassifier
 
-PEERS = {
-    "tree": rule_learners.tree,
-    "FIGS": rule_learners.figs,
-    "RIPPER": rule_learners.ripper,
-}
+# The noisy sets that still have over 30 positives when those are 5%.
+THINNED = ["german", "telco_churn", "adult", "bank_marketing", "taiwan_default"]
 
 
-def measure_ours(fold: panel.Fold) -> dict[str, float]:
-    model = NeuroRuleClassifier(random_state=0).fit(fold.X_train, fold.y_train)
-    predictions = model.predict(fold.X_test)
-    network = model.classes_[model.network_proba(fold.X_test).argmax(axis=1)]
-    return {
-        "accuracy": np.mean(predictions == fold.y_test),
+def measure(fold: panel.Fold, compares_seeds: bool = False) -> dict[str, float]:
+    model = NeuroRuleClassifier(random_state=0).fit(*fold[:2])
+    result = panel.scores(model, fold) | {
         "rules": len(model.rules_),
         "conditions": sum(len(rule.conditions) for rule in model.rules_),
-        "fidelity": np.mean(predictions == network),
     }
-
-
-def measure(fold: panel.Fold) -> dict[str, float]:
-    result = measure_ours(fold)
-    for name, learner in PEERS.items():
-        with warnings.catch_warnings(action="ignore"):
-            predictions, n_rules, n_conditions = learner(fold)
-        result[f"{name} accuracy"] = np.mean(predictions == fold.y_test)
-        result[f"{name} rules"], result[f"{name} conditions"] = n_rules, n_conditions
+    if compares_seeds:
+        other = NeuroRuleClassifier(random_state=1).fit(*fold[:2])
+        result["seeds differ"] = np.mean(
+            other.predict(fold.X_test) != model.predict(fold.X_test)
+        )
     return result
 
 
-def run(folder: Path) -> None:
-    concepts = (
-        (name, load_dnf_concept(name, return_X_y=True)) for name in ("y1", "y2", "y3")
+def thinned(X: pd.DataFrame, y: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
+    is_kept = (y != y.value_counts().idxmin()).to_numpy(copy=True)
+    rare = np.random.default_rng(0).permutation(np.flatnonzero(~is_kept))
+    is_kept[rare[: is_kept.sum() // 19]] = True
+    return X[is_kept], y[is_kept]
+
+
+def measure_thinned(fold: panel.Fold) -> dict[str, float]:
+    tree = DecisionTreeClassifier(
+        criterion="entropy", max_leaf_nodes=13, random_state=0
     )
-    show("Rules for the DNF concepts", panel.mean_over_folds(measure_ours, concepts))
-    names = list(panel.sources(folder).query("classes <= 4").index)
-    table = panel.mean_over_folds(measure, panel.every_set(folder, names))
-    table["boosting accuracy"] = panel.baselines(folder).loc["hgb"].accuracy
-    means = {"mean": table.mean(), "mean of noisy sets": table.loc[panel.NOISY].mean()}
+    models = {
+        "rules": NeuroRuleClassifier(random_state=0),
+        "tree": prepared(tree),
+        "scorecard": ScorecardClassifier(),
+    }
+    scores = {name: panel.scores(m.fit(*fold[:2]), fold) for name, m in models.items()}
+    return {
+        f"{name} {m}": own[m] for m in panel.METRICS for name, own in scores.items()
+    }
+
+
+def run(folder: Path) -> None:
+    others = panel.sources(folder).query("classes <= 4").index.difference(panel.NOISY)
+    noisy = panel.mean_over_folds(
+        partial(measure, compares_seeds=True), panel.every_set(folder, panel.NOISY)
+    )
+    table = pd.concat(
+        [noisy, panel.mean_over_folds(measure, panel.every_set(folder, list(others)))]
+    )
     show(
         "Rules on sets of up to four classes",
-        pd.concat([table, pd.DataFrame(means).T]).rename_axis("set"),
+        table.drop(columns="calibration_error"),
+        3,
     )
+    peers, rows = panel.baselines(folder), []
+    for group, names in (("noisy", panel.NOISY), ("all", table.index)):
+        for name, own in (
+            ("rules", table),
+            *((p, peers.loc[p]) for p in ("tree12", "figs")),
+        ):
+            own = own.filter(names, axis=0).filter(
+                [*panel.METRICS, "rules", "seeds differ"]
+            )
+            rows.append({"sets": f"{group} ({len(own)})", "model": name, **own.mean()})
+    show("Means", pd.DataFrame(rows))
+    sets = ((name, thinned(*data)) for name, data in panel.every_set(folder, THINNED))
+    table = panel.mean_over_folds(measure_thinned, sets)
+    table.loc["mean"] = table.mean()
+    show("Thinned to 5% positives", table, 3)

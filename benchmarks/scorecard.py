@@ -27,19 +27,6 @@ GROUPS = {
     ],
     "rich in interactions": ["hmeq", "phoneme", "magic", "bank_marketing", "adult"],
 }
-# The direction of the risk of default, as a lender would set it.
-RISKS = {
-    "german": {
-        "duration": 1,
-        "credit_amount": 1,
-        "installment_commitment": 1,
-        "age": -1,
-    },
-    "hmeq": {"DEROG": 1, "DELINQ": 1, "NINQ": 1, "DEBTINC": 1, "CLAGE": -1, "YOJ": -1},
-    "taiwan_default": {"LIMIT_BAL": -1}
-    | {f"PAY_AMT{month}": -1 for month in range(1, 7)}
-    | {f"PAY_{month}": 1 for month in (0, 2, 3, 4, 5, 6)},
-}
 
 
 def ours(X: pd.DataFrame, y: pd.Series, **settings: Any) -> tuple[Any, int]:
@@ -89,25 +76,7 @@ def measure(model: str, folder: Path, names: list[str]) -> pd.DataFrame:
     return panel.mean_over_folds(partial(cost, fit), sets, n_folds=1).join(scores)
 
 
-def monotone_cost(risks: dict[str, int], fold: panel.Fold) -> dict[str, float]:
-    free = ScorecardClassifier().fit(fold.X_train, fold.y_train)
-    sign = 1 if free.event_label_ == free.classes_[1] else -1
-    signs = {name: sign * risk for name, risk in risks.items()}
-    bound = ScorecardClassifier(monotonic_cst=signs).fit(fold.X_train, fold.y_train)
-    return {
-        name: panel.scores(model, fold)["auc"]
-        for name, model in (("free", free), ("monotone", bound))
-    }
-
-
 def run(folder: Path) -> None:
-    costs = [
-        panel.mean_over_folds(
-            partial(monotone_cost, risks), panel.every_set(folder, [name])
-        )
-        for name, risks in RISKS.items()
-    ]
-    show("AUC with and without monotone constraints", pd.concat(costs))
     for group, names in GROUPS.items():
         results = {model: measure(model, folder, names) for model in MODELS}
         for result in results.values():

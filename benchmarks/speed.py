@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.feature_selection import SelectKBest, mutual_info_classif
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import KBinsDiscretizer
 from sklearn.tree import DecisionTreeClassifier
@@ -22,7 +22,7 @@ from benchmarks.peers.scikit_learn import one_hot_and_scaled, prepared
 from benchmarks.report import seconds, show
 from skfeatnn import (
     BackpropClassifier,
-    FeatNNClassifier,
+    BackpropRegressor,
     FringeFeatureConstructor,
     InfoGainSelector,
     NeuroRuleClassifier,
@@ -66,7 +66,7 @@ def networks() -> pd.DataFrame:
     rows = []
     for n_inputs, hidden, n, batch, epochs in NETWORKS:
         X, y = numbers(n + 5000, n_inputs)
-        for activation in ("relu", "tanh", "logistic"):
+        for activation in ("relu", "tanh"):
             settings = fixed_run((hidden,), batch, epochs, activation)
             models = (
                 BackpropClassifier(**settings),
@@ -75,11 +75,17 @@ def networks() -> pd.DataFrame:
             )
             times = [seconds(partial(model.fit, X[:n], y[:n]), 3) for model in models]
             losses = [log_loss(y[n:], model.predict_proba(X[n:])) for model in models]
+            regressors = BackpropRegressor(**settings), MLPRegressor(**settings)
+            ours, theirs = (
+                seconds(partial(m.fit, X[:n], X[:n, :8].sum(axis=1)), 2)
+                for m in regressors
+            )
             rows.append(
                 {
                     "network": f"{n_inputs}-{hidden}-1, {n:,} rows, batch {batch}",
                     "units": activation,
                     "x MLPClassifier": times[1] / times[0],
+                    "regressor, x MLPRegressor": theirs / ours,
                     "x PyTorch": times[2] / times[0],
                     "test loss: ours / MLP / PyTorch": " / ".join(
                         f"{x:.3f}" for x in losses
@@ -216,7 +222,6 @@ def german_credit() -> list[dict[str, Any]]:
     bits = ThermometerEncoder().fit_transform(X)
     for model, peer, data in (
         (BackpropClassifier(), MLPClassifier(), bits),
-        (FeatNNClassifier(), prepared(MLPClassifier()), X),
         (NeuroRuleClassifier(), prepared(MLPClassifier()), X),
     ):
         mine, other = (

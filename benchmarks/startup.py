@@ -17,17 +17,23 @@ from skfeatnn.datasets import load_german_credit
 X, y = load_german_credit(return_X_y=True)
 if "{name}" == "BackpropClassifier":
     X = X.select_dtypes("number")
+if {is_parity}:
+    X, y = skfeatnn.datasets.make_parity(random_state=0)
 times = []
 for _ in range(2):
     start = time.perf_counter()
-    skfeatnn.{name}(random_state=0).fit(X, y)
+    skfeatnn.{name}().fit(X, y)
     times.append(time.perf_counter() - start)
 print(times[0] - times[1])
 """
 
 
 def extra_seconds(name: str, cache: str) -> float:
-    command = [sys.executable, "-c", PROBE.format(name=name)]
+    command = [
+        sys.executable,
+        "-c",
+        PROBE.format(name=name.split(",")[0], is_parity="," in name),
+    ]
     return float(
         subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": cache})
     )
@@ -39,6 +45,8 @@ def run() -> None:
         "BackpropClassifier",
         "FringeFeatureConstructor",
         "FeatNNClassifier",
+        "FeatNNClassifier, on parity",
+        "ScorecardClassifier",
         "NeuroRuleClassifier",
     ):
         with tempfile.TemporaryDirectory() as cache:

@@ -99,6 +99,14 @@ class InteractionSearch:
                 break
         return history
 
+    def has_pair(self) -> bool:
+        """Say whether any two single conditions interact by more than chance."""
+        gains = self._projection(*self._derivatives()).pair_gains()
+        best = islice(best_pairs(gains, self.singles, len(self.singles)), 1)
+        return any(
+            gains[a, b] > self.price(self.singles[a] + self.singles[b]) for a, b in best
+        )
+
     def _cost(self, spread: float) -> float:
         return self.fit.misfit(self.fit.scores) / spread + sum(
             map(self.price, self.terms)

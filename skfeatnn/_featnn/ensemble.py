@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils.parallel import Parallel, delayed
 
 from skfeatnn._base.progress import Progress
+from skfeatnn._constructor.report import FeatureList
 from skfeatnn._featnn.findings import with_findings
 from skfeatnn._featnn.importance import loss_when_shuffled
 from skfeatnn._featnn.members import Member, predictor_of
@@ -46,8 +47,10 @@ def fit_members(
     held_out = [folds == index % max(folds.max() + 1, 1) for index in range(n_members)]
     progress.begin()
     with single_threaded_blas():
-        additives = fit_additive(problem, held_out, rng)
-    plans = plan_members(problem, held_out, additives[0], rng)
+        additives, may_pay = fit_additive(problem, held_out, rng)
+    plans = [Plan(FeatureList(), tries_lean=False)] * n_members
+    if may_pay:
+        plans = plan_members(problem, held_out, additives[0], rng)
     seeds = rng.integers(2**31, size=n_members).tolist()
     tasks = (
         delayed(_fit_candidates)(problem, *own)

@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._additive.design import STATE, Design, column_parts
+from skfeatnn._additive.interactions import InteractionSearch
 from skfeatnn._additive.solver import AdditiveFit
+from skfeatnn._additive.terms import TermRules
 from skfeatnn._constructor.construction import Recipe
 from skfeatnn._constructor.stages import Limits
 from skfeatnn._constructor.table_settings import Constraints
@@ -35,7 +37,9 @@ MAX_COLUMNS = 4096
 _SEARCH_ROWS, _ADDITIVE_ROWS = 50_000, 200_000
 
 
-_FINE_BINS = 32
+_FINE_BINS, _FEW_VALUES = 32, 8
+# An additive model that leaves this share of the loss has found nothing.
+_FLAT = 0.97
 # The share of an effect that a network learns again for itself, if it reads the whole
 # column. Its units then carry the effects that interact, which adds 0.002 of R² on the
 # regression sets and changes nothing on the panel.
@@ -121,8 +125,11 @@ def prepare(
 
 def fit_additive(
     problem: Problem, held_out: list[NDArray[np.bool_]], rng: np.random.Generator
-) -> list[Additive]:
-    """Fit an additive model for each member, without the rows that it holds out."""
+) -> tuple[list[Additive], bool]:
+    """Fit an additive model for each member, without the rows that it holds out.
+
+    Also say whether a search for features could add to them.
+    """
     data, rows = problem.data, np.arange(problem.data.target.n_rows)
     if len(rows) > _ADDITIVE_ROWS:
         rows = np.sort(rng.permutation(rows)[:_ADDITIVE_ROWS])
@@ -133,7 +140,11 @@ def fit_additive(
     )
     feature_map = FeatureMap(tuple(f for part in design.parts for f in part.features))
     fit = AdditiveFit(design, data.target.observed, weights, data.target.loss)
+    baseline = fit.misfit(fit.scores)
     fit.learn()
+    may_pay = problem.recipe is not None and _search_may_pay(
+        problem, fit, data, baseline
+    )
     is_handed = (design.kinds != STATE) & (len(problem.codes) <= MAX_NETWORK_COLUMNS)
     is_handed &= np.bincount(design.part_of)[design.part_of] <= FEW_LEVELS
     additives = []
@@ -153,7 +164,23 @@ def fit_additive(
         intercept = fit.intercept + usual + design.origin @ given
         offset = Terms(feature_map, design.weights(fit.parameters - given), intercept)
         additives.append(Additive(terms, offset, strengths, fit.spread))
-    return additives
+    return additives, may_pay
+
+
+def _search_may_pay(
+    problem: Problem, fit: AdditiveFit, data: TrainingSet, baseline: float
+) -> bool:
+    """Look for a pair that interacts, unless the concept could hide from that test.
+
+    It could if no column says anything alone, as in parity, or if every column has few
+    values, as in a long DNF.
+    """
+    is_discrete = all(len(code.bits) <= _FEW_VALUES for code in problem.fine_codes)
+    is_flat = fit.misfit(fit.scores) > _FLAT * baseline
+    # On a wide table the test would cost more than the search.
+    if is_discrete or is_flat or len(problem.codes) > MAX_NETWORK_COLUMNS:
+        return True
+    return InteractionSearch(fit, data, TermRules(1)).has_pair()
 
 
 def network_bits(code: Code, data: TrainingSet) -> tuple[AnyFeature, ...]:

@@ -41,6 +41,8 @@ _BYTE = 255
 _BIT_SWING, _FEATURE_SWING = 2.0, 1.0
 # The L2 penalty, against the sum of the rows' losses.
 _PRIOR = 0.5
+# One epoch of this many steps is enough to show that the loss has stopped falling.
+_LONG_EPOCH = 600
 
 
 class Trained(NamedTuple):
@@ -234,6 +236,8 @@ def _train(
         step_share = min(automatic_batch_size(target.n_rows) / target.n_rows, 1)
         step_weight = step_share * float(target.weights.sum())
         estimator.set_params(alpha=_PRIOR * step_weight / n_cases)
+        if step_share < 1 / _LONG_EPOCH:
+            estimator.set_params(n_iter_no_change=1)
     settings = estimator._settings()._replace(scale_inputs=_BYTE / swings)
     fit = fit_network(settings, training, validation if is_validated else None, rng)
     losses = np.empty(0)

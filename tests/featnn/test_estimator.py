@@ -154,12 +154,17 @@ def test_support_is_measured_on_all_the_rows(monkeypatch):
     assert model.constructed_features_.support.tolist() == pytest.approx([y.mean()])
 
 
-def test_only_a_crisp_concept_is_searched_by_every_member(german, monkeypatch):
+def test_a_search_runs_only_as_often_as_it_can_pay(german, monkeypatch):
     searches, construct = [], training.construct
     monkeypatch.setattr(
         training, "construct", lambda *a, **k: searches.append(1) or construct(*a, **k)
     )
     FeatNNClassifier(random_state=0).fit(*german)
+    assert not searches
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 5))
+    y = X.sum(axis=1) + 3 * (X[:, :2] > 0).all(axis=1) + rng.logistic(size=3000) > 1
+    FeatNNClassifier(random_state=0).fit(X, y)
     assert len(searches) == 1
     FeatNNClassifier(random_state=0).fit(*make_dnf(2000, flip_y=0.1, random_state=0))
     assert len(searches) == 1 + 6

@@ -152,8 +152,15 @@ def test_rare_positives_rank_as_well_as_under_logistic_regression():
 
 def test_class_weight_is_sample_weight(data):
     X, y, *_ = data
-    expected = network().fit(X, y, np.where(y, 5, 1)).predict_proba(X)
-    weighted = network(class_weight={1: 5}).fit(X, y).predict_proba(X)
+    # Weighted rows are sorted before some are held out, which would change the folds.
+    whole = {
+        "early_stopping": False,
+        "max_iter": 20,
+        "tol": 1.0,
+        "n_iter_no_change": 10,
+    }
+    expected = network(**whole).fit(X, y, np.where(y, 5, 1)).predict_proba(X)
+    weighted = network(class_weight={1: 5}, **whole).fit(X, y).predict_proba(X)
     assert_allclose(weighted, expected, atol=1e-4)
     assert (
         weighted[:, 1].mean() > network().fit(X, y).predict_proba(X)[:, 1].mean() + 0.03

@@ -1,0 +1,75 @@
+"""Whole models' times to fit and predict, as ratios to histogram boosting's."""
+
+from __future__ import annotations
+
+import warnings
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from interpret.glassbox import ExplainableBoostingClassifier
+
+from benchmarks import panel
+from benchmarks.peers.boosting import models
+from benchmarks.report import seconds, show
+from benchmarks.tables import mixed_scores
+from skfeatnn import ScorecardClassifier
+from skfeatnn.datasets import make_parity
+
+PREDICTED, BESIDE_EBM = ["german", "hmeq", "adult"], ["german", "crx", "hmeq"]
+
+
+def prediction_times(name: str, model: Any, X: pd.DataFrame) -> dict[str, float]:
+    many, one = X.sample(100_000, replace=True, random_state=0), X[:1]
+    # The peers take no dict, and keep their one-row frame.
+    record = one.to_dict("records")[0] if name in ("FeatNN", "scorecard") else one
+    return {
+        work: seconds(partial(model.predict, rows), repeats)
+        for work, rows, repeats in (
+            ("100,000 rows", many, 2),
+            ("one row", one, 50),
+            ("one dict", record, 50),
+        )
+    }
+
+
+def times(
+    sets: dict[str, Any], predicted: list[str], is_regression: bool
+) -> pd.DataFrame:
+    """Return seconds by model, summed over the sets. The models take turns on each."""
+    rows = []
+    for set_name, (X, y) in sets.items():
+        X = X.set_axis([f"x{i}" for i in range(X.shape[1])], axis=1)
+        for name, model in models(is_regression).items():
+            rows.append({"model": name, "fit": seconds(partial(model.fit, X, y))})
+            if set_name in predicted:
+                rows[-1] |= prediction_times(name, model, X)
+    return pd.DataFrame(rows).groupby("model", sort=False).sum()
+
+
+def as_ratios(table: pd.DataFrame) -> pd.DataFrame:
+    ratios = table.loc["boosting"] / table
+    ratios["fit"] = 1 / ratios.fit
+    return ratios.drop("boosting")
+
+
+def run(folder: Path) -> None:
+    names = list(panel.sources(folder).query("classes == 2").index)
+    sets = {
+        name: panel.folds(*data)[0][:2] for name, data in panel.every_set(folder, names)
+    }
+    warnings.simplefilter("ignore")
+    for data in (make_parity(random_state=0), sets["hmeq"]):
+        for name in ("boosting", "FeatNN", "scorecard"):
+            models()[name].fit(*data)
+    title = "fit time over boosting's, and times as fast to predict"
+    show(f"Classifiers: {title}", as_ratios(times(sets, PREDICTED, False)), 3)
+    mixed = {"mixed": mixed_scores(20_000)}
+    show(f"Regressors: {title}", as_ratios(times(mixed, ["mixed"], True)), 3)
+    ratios = {
+        name: seconds(partial(ExplainableBoostingClassifier(n_jobs=1).fit, *sets[name]))
+        / seconds(partial(ScorecardClassifier().fit, *sets[name]), 2)
+        for name in BESIDE_EBM
+    }
+    show("Times as fast to fit as default EBM", pd.DataFrame([ratios]), 3)
