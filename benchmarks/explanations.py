@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import shap
 from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 from benchmarks import panel
 from benchmarks.report import seconds, show
@@ -37,9 +38,10 @@ def monotone_cost(risks: dict[str, int], fold: panel.Fold) -> dict[str, float]:
     for name, free in (
         ("scorecard", ScorecardClassifier()),
         ("FeatNN", FeatNNClassifier(random_state=0)),
+        ("boosting", HistGradientBoostingClassifier(random_state=0)),
     ):
         free.fit(*fold[:2])
-        sign = 1 if free.event_label_ == free.classes_[1] else -1
+        sign = 1 if fold.y_train.value_counts().idxmin() == free.classes_[1] else -1
         signs = {column: sign * risk for column, risk in risks.items()}
         bound = clone(free).set_params(monotonic_cst=signs).fit(*fold[:2])
         result[name] = panel.scores(free, fold)["auc"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,10 +59,11 @@ def column_part(code: Code, values: Values, weights: Floats, sign: int = 0) -> P
     elif n_steps:
         scales[:n_steps] = rises = _normal_rises(means[:n_steps])
         trend = np.append(rises, np.zeros(len(flags)))[:, None]
-        expansion = sparse.csr_array(np.hstack([np.eye(len(features)), trend]))
+        dense = np.hstack([np.eye(len(features)), trend])
+        expansion = sparse.csr_array(dense)
         kinds, scales = np.append(kinds, TREND), np.append(scales, 1.0)
         signs = np.append(signs, sign)
-        basis, origin = basis @ expansion, origin @ expansion
+        basis, origin = basis @ expansion, origin @ dense
     return Part(features, slots, basis, origin, expansion, kinds, scales, signs)
 
 
@@ -180,7 +182,11 @@ class Design:
 
     def weights(self, parameters: Floats) -> Floats:
         """Return the weights of all the parts' features, (n_features, n_scores)."""
-        return _block_diagonal([part.expansion for part in self.parts]) @ parameters
+        return self._expansion @ parameters
+
+    @cached_property
+    def _expansion(self) -> sparse.csr_array:
+        return _block_diagonal([part.expansion for part in self.parts])
 
     def _blocks(self) -> list[Block]:
         by_size: dict[int, list[Any]] = {}

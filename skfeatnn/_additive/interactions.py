@@ -31,10 +31,10 @@ _N_CONDITIONS, _MAX_CELLS, _MAX_ROWS, _MAX_CLASSES = 256, 2**25, 50_000, 8
 # The next three were set on the panel and on additive synthetic tables. Pairs that get
 # an exact gain in a round, and those of them that are kept to build on if they do not
 # pay.
-_N_PAIRS, _N_RUNNERS_UP = 40, 8
+_N_PAIRS, _N_RUNNERS_UP = 28, 8
 # The best few pairs have their thresholds refined, if they gain this share of the price
 # of a condition.
-_N_REFINED, _PROMISE = 20, 0.8
+_N_REFINED, _PROMISE = 16, 0.8
 # The search ends when a round lowers the mean loss by less than this.
 _LEAST_FALL = 1e-4
 # Admitting only a few at a time leaves room for longer terms that are built on them.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from skfeatnn._additive.design import STATE, TREND
 from skfeatnn._additive.merging import Merged, Shape, merge, needed_knots
 from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._data.losses import Floats
+from skfeatnn._data.pooling import FEW_LEVELS
 from skfeatnn._data.rounding import roundest
 from skfeatnn._data.values import Values
 from skfeatnn._encoder.thermometer import Code
@@ -65,8 +66,14 @@ class ColumnFit:
 
     def _effects_at(self, numbers: Floats) -> Floats:
         weights = self.part.expansion @ self.parameters
-        values = Values({self.column.position: numbers}, len(numbers))
-        return WeightedSums(FeatureMap(self.part.features), weights).of_rows(values)
+        features: Any = self.part.features
+        columns = {self.column.position: numbers}
+        if self.is_sloped or len(features) > FEW_LEVELS:
+            return WeightedSums(FeatureMap(features), weights).of_rows(
+                Values(columns, len(numbers))
+            )
+        # Compiling a few conditions would take longer than testing them.
+        return np.transpose([each.evaluate(columns) for each in features]) @ weights
 
     def _smooth_evidence(self, curvatures: Floats) -> Floats:
         """Return the log evidence for the ordinary bins, and for each state."""

@@ -119,11 +119,6 @@ class Target:
             self.weights * totals.sum() / (totals**2 / np.maximum(cases, 1e-300)).sum()
         )
 
-    def with_class_weight(self, class_weight: Any) -> Target:
-        return self.reweighted(
-            class_factors(self.classes, self.class_totals, class_weight)
-        )
-
     def reweighted(self, by_class: NDArray[np.float64]) -> Target:
         return replace(self, weights=self.weights * by_class[self.y])
 

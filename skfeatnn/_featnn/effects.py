@@ -17,8 +17,8 @@ from skfeatnn._model.predictor import Predictor
 from skfeatnn._selector.bin_table import bins_at
 from skfeatnn._storage.registry import stored
 
-# Rows that are explained, over all the scores. A tenth of them is enough for a mean.
-_N_EXPLAINED, _MIN_ROWS = 3000, 300
+# Rows that are explained, over all the scores. That gives a bin about a hundred.
+_N_EXPLAINED, _MIN_ROWS = 1000, 300
 _MAX_COLUMNS, _N_BINS, _MAX_LEVELS = 300, 10, 20
 
 

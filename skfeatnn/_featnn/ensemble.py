@@ -28,7 +28,7 @@ from skfeatnn._jit import single_threaded_blas
 # Each member holds out a fifth of the rows at most.
 _MIN_FOLDS = 5
 # Rows that each member measures importances on. The members' sum evens out the noise.
-_IMPORTANCE_ROWS = 500
+_IMPORTANCE_ROWS = 300
 
 
 def fit_members(

@@ -18,7 +18,6 @@ from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.members import Member, Terms
 from skfeatnn._model.conditions import Condition
 from skfeatnn._model.feature_map import FeatureMap
-from skfeatnn._model.weighted_sums import WeightedSums
 
 # The chance that held-out rows confirm any feature by luck.
 _SIGNIFICANCE = 0.05
@@ -65,12 +64,9 @@ def confirmed(
 def _z_scores(formulas: FeatureMap, additive: Terms, data: TrainingSet) -> Floats:
     """Test each formula as one more term, beside a free intercept, by its score."""
     _, values, target = data
-    scores = WeightedSums(additive.feature_map, additive.weights).of_rows(values)
     gradients, curvatures = (
         each * target.likelihood_weights()[:, None]
-        for each in target.loss.derivatives(
-            scores + additive.intercept, target.observed
-        )
+        for each in target.loss.derivatives(additive.scores(values), target.observed)
     )
     slope, size = np.hsplit(
         formulas.sums_over_rows(values, np.hstack([gradients, curvatures])), 2

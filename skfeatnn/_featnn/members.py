@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,13 @@ class Terms:
     feature_map: FeatureMap
     weights: NDArray[np.float64]
     intercept: NDArray[np.float64]
+
+    def scores(self, values: Values) -> NDArray[np.float64]:
+        return self._sums.of_rows(values) + self.intercept
+
+    @cached_property
+    def _sums(self) -> WeightedSums:
+        return WeightedSums(self.feature_map, self.weights)
 
 
 @stored
@@ -82,8 +90,7 @@ class Member:
         """Return the additive model's log-odds, shaped like `decision_function`'s."""
         zeros = np.zeros((0, self.network._loss.n_scores))
         terms = self.additive or Terms(FeatureMap(()), zeros, zeros.sum(axis=0))
-        sums = WeightedSums(terms.feature_map, terms.weights)
-        scores = sums.of_rows(self._read(X, terms.feature_map)) + terms.intercept
+        scores = terms.scores(self._read(X, terms.feature_map))
         scores *= self.network._to_raw[0]
         return scores[:, 0] if scores.shape[1] == 1 else scores
 

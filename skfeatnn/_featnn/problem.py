@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ from skfeatnn._selector.scoring import score_columns
 # table is screened down to these.
 MAX_COLUMNS = 4096
 # Rows that features, and the additive model, are learned from. Networks train on all.
-_SEARCH_ROWS, _ADDITIVE_ROWS = 50_000, 200_000
+_SEARCH_ROWS, _ADDITIVE_ROWS = 20_000, 200_000
 
 
 _FINE_BINS, _FEW_VALUES = 32, 8
@@ -66,6 +67,11 @@ class Problem:
     network: Backprop
     signs: Signs
 
+    @cached_property
+    def bits(self) -> list[tuple[AnyFeature, ...]]:
+        """Each column's inputs to a network."""
+        return [_network_bits(code, self.data) for code in self.codes]
+
     def held(self, is_held_out: NDArray[np.bool_]) -> TrainingSet:
         return self.validation or self.data.take(np.flatnonzero(is_held_out))
 
@@ -73,11 +79,13 @@ class Problem:
 class Additive(NamedTuple):
     """An additive model, its evidence for each column, and the noise that it leaves.
 
-    `offset` is the part of it that a network is trained on top of.
+    `offset` is the part of it that a network is trained on top of. Its scores on the
+    training rows are kept if the fit had them all.
     """
 
     terms: Terms
     offset: Terms
+    offset_scores: Floats | None
     strengths: dict[int, float]
     spread: float
 
@@ -150,7 +158,7 @@ def fit_additive(
     additives = []
     for is_held_out in held_out:
         fit.weights = weights * ~is_held_out[rows]
-        fit.solve()
+        fit.solve(tolerance=1.0)
         evidence = np.bincount(
             design.part_of, fit.precisions * (fit.parameters**2).sum(1)
         )
@@ -163,7 +171,10 @@ def fit_additive(
         usual = np.average(design.scores(given), axis=0, weights=weights)
         intercept = fit.intercept + usual + design.origin @ given
         offset = Terms(feature_map, design.weights(fit.parameters - given), intercept)
-        additives.append(Additive(terms, offset, strengths, fit.spread))
+        scores = None
+        if data is problem.data:
+            scores = fit.scores - design.scores(given) + usual
+        additives.append(Additive(terms, offset, scores, strengths, fit.spread))
     return additives, may_pay
 
 
@@ -183,7 +194,7 @@ def _search_may_pay(
     return InteractionSearch(fit, data, TermRules(1)).has_pair()
 
 
-def network_bits(code: Code, data: TrainingSet) -> tuple[AnyFeature, ...]:
+def _network_bits(code: Code, data: TrainingSet) -> tuple[AnyFeature, ...]:
     """Return a column's bits, less its rarer levels if it has very many."""
     column, target = code.column, data.target
     if column.kind != "unordered":

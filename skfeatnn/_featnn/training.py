@@ -21,12 +21,10 @@ from skfeatnn._featnn.problem import (
     MAX_NETWORK_COLUMNS,
     Additive,
     Problem,
-    network_bits,
 )
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
 from skfeatnn._model.monotone import sign_of
 from skfeatnn._model.simplify import is_conjunction
-from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._network.fitting import Examples, Fit, fit_network
 from skfeatnn._network.scaling import trust_in_bits
 from skfeatnn._network.settings import automatic_batch_size
@@ -121,8 +119,7 @@ def fit_candidates(
         Examples(examples.X[:, len(bits) :], examples.target)
         for examples in (training, validation)
     )
-    swings = np.full(len(formulas), _BIT_SWING)
-    network, of_lean = _train(problem, formulas, training, validation, swings, rng)
+    network, of_lean = _train_lean(problem, formulas, training, validation, rng)
     lean = Member(network, constructed, data.schema, FeatureMap(formulas))
     return Candidates(Trained(member, losses), Trained(lean, of_lean))
 
@@ -136,21 +133,13 @@ def lean_losses(
 ) -> tuple[Floats, Floats]:
     """Return the held-out losses of a network on features alone, and the additive's."""
     inputs = FeatureMap(tuple(feature.formula for feature in constructed))
-    training, validation = _split(
-        problem, inputs, is_held_out, additive._replace(offset=additive.terms)
+    training, validation = _split(problem, inputs, is_held_out, None)
+    _, losses = _train_lean(problem, inputs.features, training, validation, rng)
+    held, scores = (
+        validation.target,
+        additive.terms.scores(problem.held(is_held_out).values),
     )
-    held, offsets = validation.target, validation.offsets
-    assert offsets is not None
-    swings = np.full(len(inputs), _BIT_SWING)
-    _, losses = _train(
-        problem,
-        inputs.features,
-        Examples(*training[:2]),
-        Examples(*validation[:2]),
-        swings,
-        rng,
-    )
-    return losses, held.weights * held.loss.pointwise(offsets, held.observed)
+    return losses, held.weights * held.loss.pointwise(scores, held.observed)
 
 
 def choose_members(candidates: list[Candidates]) -> list[Member]:
@@ -169,12 +158,14 @@ def is_clearly_better(gains: Floats) -> bool:
 
 
 def _bits(problem: Problem, additive: Additive | None) -> tuple[AnyFeature, ...]:
-    codes = problem.codes
-    if additive is not None and len(codes) > MAX_NETWORK_COLUMNS:
-        strengths = [-additive.strengths.get(code.column.position, 0) for code in codes]
+    bits = problem.bits
+    if additive is not None and len(bits) > MAX_NETWORK_COLUMNS:
+        strengths = [
+            -additive.strengths.get(c.column.position, 0) for c in problem.codes
+        ]
         strongest = np.argsort(strengths, kind="stable")[:MAX_NETWORK_COLUMNS]
-        codes = [codes[index] for index in np.sort(strongest)]
-    return tuple(bit for code in codes for bit in network_bits(code, problem.data))
+        bits = [bits[index] for index in np.sort(strongest)]
+    return tuple(bit for own in bits for bit in own)
 
 
 def _split(
@@ -183,34 +174,52 @@ def _split(
     is_held_out: NDArray[np.bool_],
     additive: Additive | None,
 ) -> list[Examples]:
-    held = problem.held(is_held_out)
-    parts = (
-        (problem.data, np.flatnonzero(~is_held_out)),
-        (held, np.arange(held.target.n_rows)),
-    )
-    return [_examples(inputs, *part, problem.by_class, additive) for part in parts]
+    """Return a member's training rows, and those that it stops on."""
+    rows = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+    parts = [(problem.data, own) for own in rows]
+    if problem.validation is not None:
+        parts[1] = problem.validation, np.arange(problem.validation.target.n_rows)
+    return [_examples(problem, inputs, *part, additive) for part in parts]
 
 
 def _examples(
+    problem: Problem,
     inputs: FeatureMap,
     data: TrainingSet,
     rows: NDArray[np.intp],
-    by_class: Floats,
     additive: Additive | None,
 ) -> Examples:
-    matrix, offsets = np.empty((len(rows), len(inputs)), np.uint8), None
-    if additive is not None:
-        sums = WeightedSums(additive.offset.feature_map, additive.offset.weights)
-        offsets = np.tile(additive.offset.intercept, (len(rows), 1))
-    for start in range(0, len(rows), size := 2**14):
-        part = slice(start, start + size)
-        values = data.values.take(rows[part])
-        inputs.matrix(values, matrix[part], _BYTE)
-        if offsets is not None:
-            offsets[part] += sums.of_rows(values)
-    target = data.target.take(rows)
-    spread = 1.0 if additive is None else additive.spread
-    return Examples(matrix, target.reweighted(by_class).with_spread(spread), offsets)
+    blocks = np.array_split(rows, len(rows) // 2**14 + 1)
+    matrix, start = np.empty((len(rows), len(inputs)), np.uint8), 0
+    for block in blocks:
+        inputs.matrix(
+            data.values.take(block), matrix[start : start + len(block)], _BYTE
+        )
+        start += len(block)
+    target = data.target.take(rows).reweighted(problem.by_class)
+    if additive is None:
+        return Examples(matrix, target)
+    if data is problem.data and additive.offset_scores is not None:
+        offsets = additive.offset_scores[rows]
+    else:
+        offsets = np.vstack(
+            [additive.offset.scores(data.values.take(b)) for b in blocks]
+        )
+    return Examples(matrix, target.with_spread(additive.spread), offsets)
+
+
+def _train_lean(
+    problem: Problem,
+    inputs: Sequence[AnyFeature],
+    training: Examples,
+    validation: Examples,
+    rng: np.random.Generator,
+) -> tuple[Any, Floats]:
+    # A few features cannot overfit, so their network can take longer steps.
+    swings = np.full(len(inputs), _BIT_SWING)
+    return _train(
+        problem, inputs, training, validation, swings, rng, learning_rate_init=0.012
+    )
 
 
 def _train(
@@ -220,6 +229,7 @@ def _train(
     validation: Examples,
     swings: Floats,
     rng: np.random.Generator,
+    **options: Any,
 ) -> tuple[Any, Floats]:
     """Return a network for inputs from 0 to 1, and its loss on each held-out row."""
     target, is_validated = training.target, validation.target.n_rows > 0
@@ -230,7 +240,7 @@ def _train(
     }
     # The loss stops falling long before the last epoch.
     estimator = clone(problem.network).set_params(
-        scale_inputs=1 / swings, max_iter=10**5, monotonic_cst=signs or None
+        scale_inputs=1 / swings, max_iter=10**5, monotonic_cst=signs or None, **options
     )
     if is_validated:
         step_share = min(automatic_batch_size(target.n_rows) / target.n_rows, 1)

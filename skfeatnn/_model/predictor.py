@@ -104,7 +104,11 @@ class Predictor:
     @cached_property
     def sums(self) -> WeightedSums:
         weights = self.head.first_layer(len(self.feature_map))
-        return WeightedSums(self.feature_map, weights)
+        return WeightedSums(
+            self.feature_map,
+            weights,
+            self.loss.n_scores * isinstance(self.head, NetworkHead),
+        )
 
     @cached_property
     def row_sums(self) -> RowSums:

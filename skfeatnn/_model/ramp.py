@@ -5,10 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from skfeatnn._data.columns import Column
 from skfeatnn._data.formatting import text_value
 from skfeatnn._storage.registry import stored
+
+_READING = attrgetter("column", "gap", "special", "n_steps")
 
 
 @stored
@@ -37,10 +40,7 @@ class Ramp:
 
     def continues(self, other: Ramp) -> bool:
         """Say whether this is the next output of the same code."""
-        return self.low == other.high and all(
-            getattr(self, name) == getattr(other, name)
-            for name in ("column", "gap", "special", "n_steps")
-        )
+        return self.low == other.high and _READING(self) == _READING(other)
 
     def to_text(self, names: Sequence[str] | None = None) -> str:
         name = self.column.name if names is None else names[self.column.position]

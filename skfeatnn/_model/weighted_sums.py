@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,17 @@ class WeightedSums:
     look-up in a running total. Only short codes, and conjunctions, are multiplied out.
     """
 
-    def __init__(self, feature_map: FeatureMap, weights: NDArray[np.float64]) -> None:
+    def __init__(
+        self, feature_map: FeatureMap, weights: NDArray[np.float64], n_last: int = 0
+    ) -> None:
+        """Features that feed only the `n_last` sums are added up apart, for less."""
         self._feature_map, features = feature_map, feature_map.features
+        self._narrow, self._n_last = None, n_last
+        is_wide = np.count_nonzero(weights[:, : -n_last or None], axis=1) > 0
+        if n_last and not is_wide.all():
+            narrow = FeatureMap(tuple(compress(features, ~is_wide)))
+            self._narrow = WeightedSums(narrow, weights[~is_wide, -n_last:])
+            features, weights = tuple(compress(features, is_wide)), weights[is_wide]
         keys = [(type(feature) is Ramp, feature.columns) for feature in features]
         sizes: Counter[Any] = Counter()
         for key, feature in zip(keys, features, strict=True):
@@ -78,6 +88,8 @@ class WeightedSums:
         sums = inputs.T @ self.short_weights
         if len(self.long):
             sums += self._choices(values) @ self.totals
+        if self._narrow is not None:
+            sums[:, -self._n_last :] += self._narrow._of_block(values)
         return sums
 
     def _choices(self, values: Values) -> sparse.csr_array:

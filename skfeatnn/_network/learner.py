@@ -73,6 +73,8 @@ class Learner:
         for links, own, ends in layers:
             own[...] = np.outer(*ends)
             links[own * links < 0] *= -1
+        # Links of one sign add up, and would start every unit on a steep slope.
+        self.links()[0][signs != 0] *= 0.1
         self.has_signs = True
 
     def step(self, mode: int, batch_size: int, **settings: Any) -> Step:
