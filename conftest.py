@@ -4,9 +4,13 @@ import matplotlib
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
+import sklearn.ensemble  # noqa: F401
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 matplotlib.use("Agg")
+# Two test workers that each start a pool of threads only slow each other down.
+threadpool_limits(1)
 settings.register_profile(
     "seeded",
     derandomize=True,

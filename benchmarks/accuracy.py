@@ -22,10 +22,8 @@ def scorecard(fold: panel.Fold) -> dict[str, float]:
 
 
 def run(folder: Path) -> None:
-    ours, peers = (
-        panel.mean_over_folds(featnn, panel.every_set(folder)),
-        panel.baselines(folder),
-    )
+    ours = panel.mean_over_folds(featnn, panel.every_set(folder))
+    peers = panel.baselines(folder)
     show(
         "FeatNNClassifier by set",
         ours.assign(boosting_log_loss=peers.loc["hgb"].log_loss),

@@ -46,10 +46,8 @@ def measure(name: str, model: Any, X: Any, y: Any, n_folds: int) -> dict[str, An
 def run() -> None:
     X, y = load_german_credit(return_X_y=True)
     unordered = X.apply(lambda c: c.cat.as_unordered() if c.dtype == "category" else c)
-    featnn, rules = (
-        FeatNNClassifier(random_state=0),
-        NeuroRuleClassifier(max_rules=8, random_state=0),
-    )
+    featnn = FeatNNClassifier(random_state=0)
+    rules = NeuroRuleClassifier(max_rules=8, random_state=0)
     papers = paper_pipeline(3, selects=False, random_state=0)
     defaults = clone(papers)
     defaults.steps[-1] = (

@@ -1,4 +1,4 @@
-"""Feature selection, coding and construction for small neural networks on tables."""
+"""Scorecards, rules and small neural networks for tables."""
 
 from skfeatnn._constructor.estimator import FringeFeatureConstructor
 from skfeatnn._constructor.report import Feature, Generation

@@ -68,10 +68,8 @@ def column_part(code: Code, values: Values, weights: Floats, sign: int = 0) -> P
 
 
 def term_part(formula: Formula, holds: NDArray[np.bool_], sign: int = 0) -> Part:
-    rows, one = (
-        np.flatnonzero(holds).astype(np.int32),
-        sparse.eye_array(1, format="csr"),
-    )
+    rows = np.flatnonzero(holds).astype(np.int32)
+    one = sparse.eye_array(1, format="csr")
     ends = np.array([0, len(rows)], np.int32)
     slots = sparse.csc_array((np.ones(len(rows)), rows, ends), (len(holds), 1))
     kinds, signs = np.array([TERM]), np.array([float(sign)])

@@ -76,10 +76,8 @@ class ConstrainedModel(TableModel):
             special_codes=self.special_codes,
             exclude=self.exclude,
         )
-        columns, barriers = (
-            data.schema.columns,
-            read_barriers(table, self.never_combine),
-        )
+        columns = data.schema.columns
+        barriers = read_barriers(table, self.never_combine)
         constraints = Constraints(
             settings.read_cuts(table, columns, self.cuts),
             barriers,

@@ -135,10 +135,8 @@ def lean_losses(
     inputs = FeatureMap(tuple(feature.formula for feature in constructed))
     training, validation = _split(problem, inputs, is_held_out, None)
     _, losses = _train_lean(problem, inputs.features, training, validation, rng)
-    held, scores = (
-        validation.target,
-        additive.terms.scores(problem.held(is_held_out).values),
-    )
+    held = validation.target
+    scores = additive.terms.scores(problem.held(is_held_out).values)
     return losses, held.weights * held.loss.pointwise(scores, held.observed)
 
 

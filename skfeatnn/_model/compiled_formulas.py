@@ -50,10 +50,8 @@ class Grid:
         if not hasattr(formula, "parts"):
             return self._spans_of_condition(formula)
         spans = [span for part in formula.parts for span in self.spans(part)]
-        index, needed = (
-            spans[0][0],
-            len(formula.parts) if formula.operator == "and" else 1,
-        )
+        index = spans[0][0]
+        needed = len(formula.parts) if formula.operator == "and" else 1
         changes = [0] * (len(self.edges[index]) + 3)
         for _, start, stop in spans:
             changes[start] += 1

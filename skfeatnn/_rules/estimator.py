@@ -172,10 +172,8 @@ class NeuroRuleClassifier(ShowsTable, TableClassifier):
             progress.begin()
             teacher, member = fit_teachers(data, constraints, rng)
             progress.end()
-            self.teacher_, self.network_ = (
-                teacher.name,
-                cast(BackpropClassifier, member.network),
-            )
+            self.teacher_ = teacher.name
+            self.network_ = cast(BackpropClassifier, member.network)
             self.network_input_names_ = member.input_names
             self._network_predictor_ = predictor_of([member], schema, target.loss)
             self._predictor_ = fit_rules(

@@ -72,11 +72,9 @@ def _distances(condition: Condition, numbers: Floats) -> Floats:
     """Return how badly each value would miss: from a half, at a threshold, to 1."""
     if condition.test not in COMPARE:
         return np.ones(len(numbers))
-    numbers, threshold, median = (
-        condition.column.ordinary(numbers),
-        condition.operand[0],
-        condition.column.median,
-    )
+    numbers = condition.column.ordinary(numbers)
+    threshold = condition.operand[0]
+    median = condition.column.median
     with np.errstate(all="ignore"):
         share = np.abs(numbers - threshold) / (
             np.abs(numbers - median) + abs(threshold - median)

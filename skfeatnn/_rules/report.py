@@ -117,10 +117,8 @@ def describe(
     for premise, shares, own, decision in zip(
         premises, head.shares.tolist(), counts, head.decisions, strict=True
     ):
-        support, rated = (
-            float(own.sum() / counts.sum()),
-            decision if len(classes) > 2 else event,
-        )
+        support = float(own.sum() / counts.sum())
+        rated = decision if len(classes) > 2 else event
         precision = float(own[decision] / (own.sum() or 1))
         rules.append(
             Rule(

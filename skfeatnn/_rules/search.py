@@ -78,10 +78,8 @@ class RuleSearch:
 
     def segments(self, rules: list[Term]) -> NDArray[np.intp]:
         """Return the first rule that each row meets, or else the number of rules."""
-        is_left, counts = (
-            np.ones(len(self.masses), bool),
-            np.zeros(len(self.masses), np.uint8),
-        )
+        is_left = np.ones(len(self.masses), bool)
+        counts = np.zeros(len(self.masses), np.uint8)
         for term in rules:
             is_left &= ~self.holds(term)
             counts += is_left
@@ -148,10 +146,8 @@ class RuleSearch:
                     self._extensions(term, segments, totals, found.get(term, (0, 0))[0])
                 )
             found |= longer
-            beam, near = (
-                sorted(longer, key=lambda term: -longer[term][0])[:_BEAM_WIDTH],
-                [],
-            )
+            beam = sorted(longer, key=lambda term: -longer[term][0])[:_BEAM_WIDTH]
+            near = []
             beam = [term for term in beam if len(term) < MAX_CONDITIONS]
         if not found:
             return rules

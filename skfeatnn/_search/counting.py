@@ -48,11 +48,9 @@ def count_features(
 
     `masks[i]` picks rows of word `words[i]`. `ones` is (n_classes, n_features).
     """
-    matrix, word_class, word_weight = (
-        packed.matrix,
-        packed.word_class,
-        packed.word_weight,
-    )
+    matrix = packed.matrix
+    word_class = packed.word_class
+    word_weight = packed.word_weight
     n_features = matrix.shape[1]
     for label in range(len(totals)):
         totals[label] = 0

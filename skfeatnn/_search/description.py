@@ -28,11 +28,9 @@ def description_length(
     n_terms = len(covers)
     cells = np.zeros((n_terms + 1, 2))
     for word in range(len(rows)):
-        label, weight, rest = (
-            packed.word_class[word],
-            packed.word_weight[word],
-            rows[word],
-        )
+        label = packed.word_class[word]
+        weight = packed.word_weight[word]
+        rest = rows[word]
         for term in range(n_terms):
             cells[term, label] += weight * popcount(rest & covers[term, word])
             rest &= ~covers[term, word]

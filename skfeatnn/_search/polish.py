@@ -172,13 +172,9 @@ def _best_addition(
         if cost < least - 1e-9 and may_join(feature, term, group, clash):
             least = cost
             if on_1 * off_0 > on_0 * off_1:
-                best, saving = (
-                    literal_of(feature, 0),
-                    _saving(on_0, on_1, off_0, off_1, table),
-                )
+                best = literal_of(feature, 0)
+                saving = _saving(on_0, on_1, off_0, off_1, table)
             else:
-                best, saving = (
-                    literal_of(feature, 1),
-                    _saving(off_0, off_1, on_0, on_1, table),
-                )
+                best = literal_of(feature, 1)
+                saving = _saving(off_0, off_1, on_0, on_1, table)
     return best, saving

@@ -44,10 +44,8 @@ def is_unreadable(column: Column, syntax: Syntax) -> list[str]:
     """Return tests for what `predict` refuses: a lost column, or a stray level."""
     tests = list(filter(None, [syntax.is_unresolved(column)]))
     if column.kind == "ordered":
-        name, is_new = (
-            syntax.name(column.name),
-            _among(column, column.forms, False, syntax),
-        )
+        name = syntax.name(column.name)
+        is_new = _among(column, column.forms, False, syntax)
         is_number = [_is_number(name)]
         tests.append(_all([is_new, *is_number * (column.content == "number")]))
     return tests

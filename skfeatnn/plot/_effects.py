@@ -81,7 +81,7 @@ def plot_effects(
         raise ValueError(f"The model has no rows for {absent}.")
     if not len(columns):
         raise ValueError("The model has no column with an effect of its own.")
-    ax = new_grid(len(columns), 3, 4.8, 3.6) if ax is None else ax
+    ax = new_grid(len(columns), 3, 4.8, 4.0) if ax is None else ax
     for axes, name in zip(ax, columns, strict=True):
         _draw_shape(axes, name, table[table.feature == name], effect)
         axes.set_ylabel(unit, parse_math=False)
@@ -133,9 +133,9 @@ def _draw_shape(ax: Axes, name: str, rows: pd.DataFrame, effect: str) -> None:
     own_name = re.compile(rf"(?:^|(?<=[\s(])){re.escape(name)} (?:== |in |is )?")
     ax.set_xticks(
         places,
-        wrap((own_name.sub("", text) for text in rows.condition), 26),
+        wrap((own_name.sub("", text) for text in rows.condition), 30),
         parse_math=False,
-        rotation=45,
+        rotation=60,
         rotation_mode="anchor",
         horizontalalignment="right",
         fontsize=7,

@@ -68,8 +68,11 @@ class CreditStudy(Study):
     Examples
     --------
     >>> from skfeatnn.studies import run_credit_study
-    >>> run_credit_study(n_splits=2, n_networks=1).network.n_links_
-    81
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"months": range(60), "home": ["own", "rent"] * 30})
+    >>> study = run_credit_study(X, X.months > 20, n_splits=2, n_networks=1)
+    >>> study.coding.attribute.tolist()
+    ['months']
     """
 
     gains: pd.DataFrame = field(

@@ -15,11 +15,9 @@ def test_a_row_alone_scores_as_it_does_in_a_table(table_model, loans, monkeypatc
     X["branch"] = pd.Categorical(X.index % 5 / 10)
     table_model.set_params(special_codes={"amount": [-1]}).fit(X, y)
     new = X[:150].mask(np.random.default_rng(0).random((150, X.shape[1])) < 0.1)
-    new.loc[:9, "home"], new.loc[10:19, "home"], new.loc[20:29, "amount"] = (
-        " OWN",
-        "new",
-        np.inf,
-    )
+    new.loc[:9, "home"] = " OWN"
+    new.loc[10:19, "home"] = "new"
+    new.loc[20:29, "amount"] = np.inf
     expected = table_model.predict_proba(new)
     cells = new.astype(object).where(new.notna(), None).to_dict("records")
     monkeypatch.delattr("skfeatnn._base.table_estimator.Table")

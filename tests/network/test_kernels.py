@@ -157,11 +157,9 @@ def test_summary_matches_numpy_over_chunks(seed):
 @pytest.mark.parametrize("form", [np.uint8, sparse.csr_array])
 def test_blocks_train_as_a_whole_copy_does(form, monkeypatch):
     rng = np.random.default_rng(0)
-    X, y, order = (
-        rng.integers(3, size=(500, 6)) * 1.0,
-        rng.integers(2, size=500),
-        rng.permutation(400),
-    )
+    X = rng.integers(3, size=(500, 6)) * 1.0
+    y = rng.integers(2, size=500)
+    order = rng.permutation(400)
     monkeypatch.setattr(batches, "_COPY_CELLS", 0)
     monkeypatch.setattr(batches, "_BLOCK_CELLS", 400)
     states = []

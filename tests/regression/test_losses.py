@@ -47,10 +47,8 @@ def test_the_networks_gradient_matches_finite_differences(name):
     state = initial_state(sizes, True, None, np.float64, np.random.default_rng(0))
     learner = Learner(np.array(sizes), "tanh", False, state, loss)
     scaling, weights = Scaling(np.zeros(2), np.ones(2)), SHARES[:, 0]
-    rows, start = (
-        Batches(SCORES, y, weights, scaling, np.float64),
-        state[PARAMETERS].copy(),
-    )
+    rows = Batches(SCORES, y, weights, scaling, np.float64)
+    start = state[PARAMETERS].copy()
 
     def naive(parameters):
         state[PARAMETERS] = parameters

@@ -35,10 +35,8 @@ class Case:
         self.y = np.where(rng.random(n) < 0.2, rng.integers(n_classes, size=n), concept)
         self.weights, self.n_classes = rng.choice(weights, n).astype(float), n_classes
         self.layout = Layout(self.y, self.weights, n_classes)
-        self.packed, self.rows = (
-            self.layout.packed(map(self.layout.pack, self.X.T)),
-            self.layout.rows,
-        )
+        self.packed = self.layout.packed(map(self.layout.pack, self.X.T))
+        self.rows = self.layout.rows
         self.all = np.ones(n, bool)
 
     def counts(self, rows):
@@ -74,11 +72,9 @@ def test_packing_round_trip(seed):
 
 def test_continuous_weights_stay_compact_and_close():
     rng = np.random.default_rng(0)
-    y, weights, holds = (
-        rng.integers(2, size=50_000),
-        rng.exponential(size=50_000),
-        rng.random(50_000) < 0.1,
-    )
+    y = rng.integers(2, size=50_000)
+    weights = rng.exponential(size=50_000)
+    holds = rng.random(50_000) < 0.1
     layout = Layout(y, weights, 2)
     assert len(layout.rows) < 2 * 50_000 / 64
     assert_allclose(

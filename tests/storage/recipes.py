@@ -9,15 +9,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_regressor
 from sklearn.pipeline import Pipeline, make_pipeline, make_union
 
 import skfeatnn
 from skfeatnn import (
     BackpropClassifier,
+    BackpropRegressor,
     FeatNNClassifier,
+    FeatNNRegressor,
     FringeFeatureConstructor,
     InfoGainSelector,
     NeuroRuleClassifier,
+    ScorecardClassifier,
+    ScorecardRegressor,
     ThermometerEncoder,
 )
 
@@ -86,6 +91,7 @@ def cases():
     numbers = draws(560, 4, 4).T / 1e6 * [1, 10, 1e3, 1e-3]
     three = np.digitize(numbers[:500, 0] + numbers[:500, 1] / 10, [0.7, 1.2])
     plain = numbers[:500], three, numbers[500:]
+    price = 100.5 + X.amount.fillna(9) * (1 + many)
     small = {"hidden_layer_sizes": 4, "random_state": 0}
     coding = {"special_codes": {"score": [-999, 999]}, "max_categories": 6, "n_bins": 3}
     both = make_union(
@@ -161,6 +167,23 @@ def cases():
             y,
             new,
         ),
+        "scorecard": (ScorecardClassifier(monotonic_cst={"amount": -1}), X, y, new),
+        "sloped scorecard": (ScorecardClassifier(interpolate=True), X, many, new),
+        "monotone": (
+            FeatNNClassifier(n_members=2, monotonic_cst={"amount": -1}, **small),
+            X,
+            y,
+            new,
+        ),
+        "residual": (FringeFeatureConstructor(pattern="residual"), X, price, new),
+        "price table": (ScorecardRegressor(loss="gamma"), X, price, new),
+        "price": (FeatNNRegressor(n_members=2, **small), X, price, new),
+        "two outputs": (
+            BackpropRegressor(loss="poisson", **small),
+            numbers[:500],
+            numbers[:500, :2],
+            numbers[500:],
+        ),
         "unfitted": (FeatNNClassifier(n_members=2, **small), X, y, None),
     }
 
@@ -187,7 +210,9 @@ def outputs(model, X):
     for name in ("fidelity_", "loss_curve_", "n_links_", "n_connection_updates_"):
         if hasattr(model, name):
             found[name] = np.array(getattr(model, name), dtype=np.float64)
-    if hasattr(model, "predict"):
+    if is_regressor(model):
+        found["predict"] = model.predict(X)
+    elif hasattr(model, "predict"):
         found["predict"] = repr(model.predict(X).tolist())
     elif not isinstance(model, Pipeline):
         found["names"] = repr(model.get_feature_names_out().tolist())
@@ -201,6 +226,11 @@ def outputs(model, X):
     if isinstance(model, FeatNNClassifier):
         table = model.constructed_features_
         found["features"] = repr(table[["feature", "n_members"]].to_numpy().tolist())
+    if hasattr(model, "effects_") or hasattr(model, "table"):
+        label = [] if is_regressor(model) else [model.classes_[0]]
+        found["explain"] = model.explain(X, *label).to_numpy()
+    if hasattr(model, "table"):
+        found["table"] = model.table().select_dtypes("number").to_numpy(np.float64)
     if isinstance(model, NeuroRuleClassifier):
         found["rules"] = repr([*map(str, model.rules_), str(model.default_rule_)])
         found["precisions"] = np.array([rule.precision for rule in model.rules_])

@@ -19,7 +19,11 @@ FOLDER = Path(__file__).parent / "stored"
 RECIPES = runpy.run_path(str(Path(__file__).parent / "recipes.py"))
 CASES, outputs = RECIPES["cases"](), RECIPES["outputs"]
 pytestmark = pytest.mark.filterwarnings("ignore:Column .(town|home)")
-WIDE = [(path, name) for path in sorted(FOLDER.glob("*-wide.pickle")) for name in CASES]
+WIDE = [
+    (path, name)
+    for path in sorted(FOLDER.glob("*-wide.pickle"))
+    for name in pickle.loads(path.read_bytes())
+]
 
 
 def assert_same(found, expected):

@@ -21,7 +21,7 @@ def test_construction_speeds_up_the_papers_network():
 
 
 def test_credit_study():
-    study = run_credit_study(n_splits=3, n_networks=1)
+    study = run_credit_study(n_splits=4, n_networks=1)
     assert (
         study.gains.attribute[study.gains.paper_selected].tolist() == PAPER_ATTRIBUTES
     )
@@ -34,9 +34,7 @@ def test_credit_study():
     assert 0.25 < 2 * study.network.loss_curve_[-1] < 0.35
     assert all(isinstance(table, pd.DataFrame) for table in study.tables().values())
 
-
-def test_the_credit_studys_claims_follow_from_its_tables():
-    study = run_credit_study(n_splits=4, n_networks=1)
+    # Its claims follow from its tables.
     means = study.accuracy.groupby("attributes")[["test", "train", "epochs"]].mean()
     by_hidden = study.accuracy.groupby("hidden").test.mean()
     changes = [*(means.loc["selected"] - means.loc["all"]), by_hidden[4] - by_hidden[1]]
