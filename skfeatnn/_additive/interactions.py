@@ -31,7 +31,7 @@ _N_CONDITIONS, _MAX_CELLS, _MAX_ROWS, _MAX_CLASSES = 256, 2**25, 50_000, 8
 # The next three were set on the panel and on additive synthetic tables. Pairs that get
 # an exact gain in a round, and those of them that are kept to build on if they do not
 # pay.
-_N_PAIRS, _N_RUNNERS_UP = 28, 8
+_N_PAIRS, _N_RUNNERS_UP = 40, 8
 # The best few pairs have their thresholds refined, if they gain this share of the price
 # of a condition.
 _N_REFINED, _PROMISE = 16, 0.8
@@ -43,7 +43,10 @@ _MAX_ADMITTED = 5
 # each, and any further one this share of that.
 _PRICE, _LATER_SHARE = 1.0, 0.7
 # Moving a threshold off the first grid must gain this many nats.
-_MOVE_PRICE = 1.0
+_MOVE_PRICE = 4.0
+# Once this many terms have paid in full, the table is rich in interactions, and a
+# further one is far likelier to be real. It costs this share of its price.
+_RICH, _RICH_SHARE = 4, 0.6
 
 
 class InteractionSearch:
@@ -89,12 +92,18 @@ class InteractionSearch:
             and len(history) < self.rules.max_rounds
         ):
             progress.begin()
-            before, spread = self._cost(self.fit.spread), self.fit.spread
+            spread, terms, worths = self.fit.spread, self.terms, self.worths
+            before = self._cost(spread)
             self._round()
+            fall = before - self._cost(spread)
+            if fall < 0 and self.terms != terms:
+                # Gains are only second-order estimates, so a round can do harm.
+                self._set_terms(terms)
+                self.fit.solve(0.5)
+                self.worths = worths
             history.append(list(self.terms))
             # A first round that finds nothing still leaves runners-up to build on.
-            least_fall = _LEAST_FALL * self.fit.weights.sum()
-            is_stable = before - self._cost(spread) < least_fall and len(history) > 1
+            is_stable = fall < _LEAST_FALL * self.fit.weights.sum() and len(history) > 1
             if progress.end() or is_stable:
                 break
         return history
@@ -130,7 +139,8 @@ class InteractionSearch:
         n_known = max(
             (len(columns & {c.column for c in t}) for t in earlier), default=0
         )
-        return price - _PRICE * max(n_known - 1, 0) * math.log(len(self.axes))
+        price -= _PRICE * max(n_known - 1, 0) * math.log(len(self.axes))
+        return price * (_RICH_SHARE if len(earlier) >= _RICH else 1)
 
     def _round(self) -> None:
         gradients, curvatures = self._derivatives()

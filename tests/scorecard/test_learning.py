@@ -156,3 +156,13 @@ def test_a_sloped_model_keeps_a_column_of_two_values():
     X, y = additive(0, 2000)
     model = ScorecardClassifier(interpolate=True).fit(X.assign(term=36 + 24 * y), y)
     assert model.score(X.assign(term=36 + 24 * y), y) == 1
+
+
+def test_a_threshold_is_not_moved_off_its_true_place():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"months": rng.integers(6, 60, 8000), "home": rng.choice(["own", "rent"], 8000)}
+    )
+    y = 3 * ((X.months >= 48) & (X.home == "rent")) + rng.logistic(size=8000) > 2.5
+    found = ScorecardClassifier().fit(X, y).interactions_.feature
+    assert found.tolist() == ["months >= 48 and home == 'rent'"]
