@@ -27,7 +27,7 @@ CONCEPTS = {
     "Parity of 4": (partial(make_parity, n_features=16, n_relevant=4), 1300),
     "Parity of 5": (partial(make_parity, n_features=32, n_relevant=5), 4000),
 }
-SEEDS = range(1000, 1008)
+SEEDS = range(1000, 1020)
 
 
 def measure(concept: str, flipped: float, seed: int) -> dict[str, Any]:
