@@ -150,9 +150,9 @@ def choose_members(candidates: list[Candidates]) -> list[Member]:
     return [each.full.member for each in candidates]
 
 
-def is_clearly_better(gains: Floats) -> bool:
-    """Say whether the held-out rows' mean gain is over two standard errors."""
-    return bool(gains.mean() > 2 * gains.std() / np.sqrt(len(gains)))
+def is_clearly_better(gains: Floats, standard_errors: float = 2.0) -> bool:
+    """Say whether the held-out rows' mean gain is over so many standard errors."""
+    return bool(gains.mean() > standard_errors * gains.std() / np.sqrt(len(gains)))
 
 
 def _bits(problem: Problem, additive: Additive | None) -> tuple[AnyFeature, ...]:

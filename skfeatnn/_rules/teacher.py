@@ -27,6 +27,8 @@ from skfeatnn._scorecard.training import fit_scorecard
 _HIDDEN_UNITS, _N_FOLDS = 16, 6
 # ScorecardClassifier's defaults.
 _N_BINS, _MAX_INTERACTIONS = 32, 20
+# At two, the network wins by luck in one fit of twenty on the panel's noisy sets.
+_STANDARD_ERRORS = 3.0
 
 
 class Teacher(NamedTuple):
@@ -38,13 +40,18 @@ class Teacher(NamedTuple):
     conjunctions: list[Formula]
     steps: list[Condition]
 
+    def is_exact_on(self, data: TrainingSet) -> bool:
+        labels = self.predictor.predictions(data.values).argmax(axis=1)
+        return bool((labels == data.target.y).all())
+
 
 def fit_teachers(
     data: TrainingSet, constraints: Constraints, rng: np.random.Generator
 ) -> tuple[Teacher, Member]:
     """Return the teacher, and the network whether or not it was chosen.
 
-    A scorecard owes nothing to the seed, so the network has to beat it clearly.
+    A scorecard owes nothing to the seed, so it teaches unless the network has found
+    the concept or is clearly better.
     """
     schema, _, target = data
     pruned = BackpropClassifier(hidden_layer_sizes=_HIDDEN_UNITS, prune=True)
@@ -66,30 +73,31 @@ def fit_teachers(
         [],
     )
 
-    rules = constraints.term_rules(_MAX_INTERACTIONS)
-    predictor, _ = fit_scorecard(
-        data, np.ones(target.n_classes), _N_BINS, False, rules, Progress()
+    if network.is_exact_on(data):
+        return network, member
+    if is_held_out.any():
+        kept, (_, values, held) = (
+            data.take(np.flatnonzero(rows)) for rows in (~is_held_out, is_held_out)
+        )
+        theirs, ours = (
+            held.loss.pointwise(teacher.predictor.scores(values), held.observed)
+            for teacher in (_scorecard(kept, constraints), network)
+        )
+        if is_clearly_better(held.weights * (theirs - ours), _STANDARD_ERRORS):
+            return network, member
+    return _scorecard(data, constraints), member
+
+
+def _scorecard(data: TrainingSet, constraints: Constraints) -> Teacher:
+    rules, by_class = (
+        constraints.term_rules(_MAX_INTERACTIONS),
+        np.ones(data.target.n_classes),
     )
+    predictor, _ = fit_scorecard(data, by_class, _N_BINS, False, rules, Progress())
     rows: list[Any] = list(predictor.feature_map.features)
     terms = [row for row in rows if len(row.columns) > 1]
-    scorecard = Teacher(
-        "scorecard",
-        predictor,
-        _columns(rows),
-        terms + [f for f in constructed if f.columns <= _columns(rows)],
-        [c for row in rows for c in row.conditions],
-    )
-
-    _, values, held = (
-        data.take(np.flatnonzero(is_held_out)) if is_held_out.any() else data
-    )
-    losses = [
-        held.loss.pointwise(teacher.predictor.scores(values), held.observed)
-        for teacher in (scorecard, network)
-    ]
-    return network if is_clearly_better(
-        held.weights * (losses[0] - losses[1])
-    ) else scorecard, member
+    steps = [condition for row in rows for condition in row.conditions]
+    return Teacher("scorecard", predictor, _columns(rows), terms, steps)
 
 
 def _columns(features: list[Any]) -> frozenset[int]:

@@ -41,9 +41,8 @@ def fit_rules(
     vocabulary = Vocabulary(data, teacher, outputs, constraints, falling)
     premises: list[Formula] = []
     if vocabulary.literals:
-        is_exact = bool((outputs.argmax(axis=1) == target.y).all())
         premises = _search(
-            data, teacher, vocabulary, max_rules, falling, event, is_exact, progress
+            data, teacher, vocabulary, max_rules, falling, event, progress
         )
     feature_map = FeatureMap(tuple(premises))
     sums = WeightedSums(feature_map, np.eye(len(premises), len(premises) + 1))
@@ -60,7 +59,6 @@ def _search(
     max_rules: int,
     falling: int | None,
     event: int,
-    is_exact: bool,
     progress: Progress,
 ) -> list[Formula]:
     conditions = FeatureMap(tuple(vocabulary.literals[::2]))
@@ -70,7 +68,7 @@ def _search(
     probes, weights = probe_rows(values, data.target.weights, len(conditions))
     weights = weights * data.target.evidence.sum() / weights.sum()
     outputs = teacher.predictor.predictions(probes)
-    if is_exact:
+    if teacher.is_exact_on(data):
         # Such a teacher's doubts come from its prior alone, and are not worth a rule.
         outputs = np.eye(outputs.shape[1])[outputs.argmax(axis=1)]
     masses = weights[:, None] * outputs

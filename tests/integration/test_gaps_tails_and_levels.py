@@ -85,8 +85,9 @@ def test_undeclared_codes_do_not_flatten_the_riskiest_bin(model, n_codes, sign):
 @SMOOTH
 def test_a_long_tail_keeps_its_shape(model):
     rng = np.random.default_rng(0)
-    ratio = rng.lognormal(0, 2, 8000)
-    y = rng.random(8000) < expit(-5.5 + 1.3 * np.log(ratio))
+    # About 150 of these lie near the last probe, so their rate is good to 0.03.
+    ratio = rng.lognormal(0, 2, 32_000)
+    y = rng.random(len(ratio)) < expit(-5.5 + 1.3 * np.log(ratio))
     probes = np.array([15.0, 50, 200])
     model.fit(pd.DataFrame({"ratio": ratio}), y)
     # One network, or one flat bin, is further off than an average of six.

@@ -37,7 +37,7 @@ def test_with_every_column_excluded_the_base_rate_is_left(table_model):
 
 
 def test_cuts_are_the_only_thresholds(table_model):
-    table_model.set_params(cuts={"a": [30, 50]}).fit(X, y)
+    table_model.set_params(cuts={"a": [30, 50]}).fit(X, (X.a >= 37) ^ (X.b >= 61))
     conditions = [
         c for f in features(table_model) for c in getattr(f, "conditions", ())
     ]
