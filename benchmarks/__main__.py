@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument(
         "names",
         nargs="*",
-        help=f"any of {', '.join(STANDALONE + ON_THE_PANEL)} (default: all)",
+        help=f"any of {', '.join(STANDALONE + ON_THE_PANEL)}, regression (default: all)",
     )
     parser.add_argument(
         "--panel", type=Path, help=f"folder of data sets, for {', '.join(ON_THE_PANEL)}"

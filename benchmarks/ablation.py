@@ -27,9 +27,7 @@ def measure(settings: dict[str, Any], fold: panel.Fold) -> dict[str, float]:
 
 def run(folder: Path) -> None:
     results = {
-        name: panel.mean_over_folds(
-            partial(measure, settings), panel.every_set(folder), n_folds=2
-        )
+        name: panel.mean_over_folds(partial(measure, settings), panel.every_set(folder))
         for name, settings in VARIANTS.items()
     }
     rows = []

@@ -20,7 +20,7 @@ def measure(name: str, model: Any, X: Any, y: Any, n_folds: int) -> dict[str, An
         model,
         X,
         y,
-        cv=RepeatedStratifiedKFold(n_splits=n_folds, n_repeats=3, random_state=0),
+        cv=RepeatedStratifiedKFold(n_splits=n_folds, n_repeats=10, random_state=0),
         scoring=["accuracy", "roc_auc"],
         return_estimator=True,
         n_jobs=-1,
@@ -36,7 +36,7 @@ def measure(name: str, model: Any, X: Any, y: Any, n_folds: int) -> dict[str, An
         size = f"{np.mean([fitted.n_links_ for fitted in last]):.1f} links"
     return {
         "model": name,
-        "folds": f"3 x {n_folds}",
+        "folds": f"10 x {n_folds}",
         "accuracy": result["test_accuracy"].mean(),
         "AUC": result["test_roc_auc"].mean(),
         "size": size,

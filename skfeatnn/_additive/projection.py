@@ -83,13 +83,16 @@ class Projection:
         variance = FIRST_VARIANCES[TERM]
         slopes = (self.gradients @ holds.T).astype(np.float64)
         grams = []
-        for curvature, factor in zip(self.curvatures, self.factors, strict=True):
-            weighted = holds * curvature
+        for root, factor in zip(np.sqrt(self.curvatures), self.factors, strict=True):
+            weighted = holds * root
+            # A matrix times its own transpose takes half the work.
+            among = weighted @ weighted.T
+            weighted *= root
             crossed = (self.matrix @ weighted.T)[self.in_model]
             explained = solve_triangular(
                 factor, crossed, lower=True, check_finite=False
             )
-            grams.append(weighted @ holds.T - explained.T @ explained)
+            grams.append(among - explained.T @ explained)
         gram = np.array(grams)
         trust = self._trust(holds, slopes)
 
@@ -115,8 +118,8 @@ class Projection:
         Those make the gradients inside a term spread more than their curvature says.
         """
         g, h = self.gradients, self.curvatures
-        total, squares, products, weights = (
-            (each @ holds.T) for each in (h, g * g, g * h, h * h)
+        total, squares, products, weights = np.split(
+            np.vstack([h, g * g, g * h, h * h]) @ holds.T, 4
         )
         shift = slopes / (total + 1 / FIRST_VARIANCES[TERM])
         spread = squares - 2 * shift * products + shift**2 * weights

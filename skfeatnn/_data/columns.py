@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime as dt
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from skfeatnn._data.caller import warn
 from skfeatnn._data.levels import by_loose_key, canonical, loose_key, plain
 from skfeatnn._data.raw import Content, RawColumn
 from skfeatnn._storage.registry import stored
@@ -188,10 +188,9 @@ class Column:
         if is_new and len(numbers) >= _SIZEABLE_BATCH and self.rare_share < _FEW_RARE:
             n_unseen = np.count_nonzero(numbers == OTHER)
             if n_unseen > max(int(np.sum(numbers >= 0)), _SIZEABLE_BATCH // 2):
-                warnings.warn(
+                warn(
                     f"Most values in column {self.name!r} are levels that fit did not "
-                    f"see, such as {example!r}. Check that it is coded as it was then.",
-                    stacklevel=2,
+                    f"see, such as {example!r}. Check that it is coded as it was then."
                 )
 
     def to_numbers(self, values: Sequence[Any]) -> NDArray[np.float64]:

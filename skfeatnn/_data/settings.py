@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._data.caller import warn
 from skfeatnn._data.columns import Column
 from skfeatnn._data.cuts import MAX_BINS
 from skfeatnn._data.losses import Loss
@@ -70,7 +70,7 @@ def locate(
             if setting in _GUARANTEES:
                 raise ValueError(message)
             if warns:
-                warnings.warn(message, stacklevel=2)
+                warn(message)
     return found
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from skfeatnn._data.caller import warn
 from skfeatnn._data.levels import canonical, case_twins
 from skfeatnn._data.losses import LogLoss, Loss
 from skfeatnn._data.sampling import capped_sample
@@ -163,10 +163,9 @@ def read_target(
         classes = np.unique(distinct)
         _check_class_count(classes)
         if twins := case_twins(classes.tolist()):
-            warnings.warn(
+            warn(
                 f"y has the labels {twins}, which differ only in case and are kept "
-                "apart. If they are one class, spell them alike.",
-                stacklevel=6,
+                "apart. If they are one class, spell them alike."
             )
     positions = pd.Index(classes).get_indexer(pd.Index(distinct))
     if (positions < 0).any():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Container
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._data import settings
+from skfeatnn._data.caller import warn
 from skfeatnn._data.columns import Column
 from skfeatnn._data.evidence import ENOUGH_CASES, RARE_SHARE, Cases, find_cases
 from skfeatnn._data.levels import case_twins
@@ -104,4 +104,4 @@ def _warn_of_text(
         if column not in thin and (twins := case_twins(column.levels))
     ]
     for note in notes:
-        warnings.warn(note, stacklevel=6)
+        warn(note)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -18,6 +17,7 @@ from skfeatnn._base import checks
 from skfeatnn._base.estimator import Estimator
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import ProgressMixin, with_callbacks
+from skfeatnn._data.caller import warn
 from skfeatnn._data.evidence import read_groups
 from skfeatnn._data.losses import Floats, Loss
 from skfeatnn._data.settings import signs_by_position
@@ -125,7 +125,7 @@ class Backprop(ProgressMixin, Estimator):
             self._keep(fit, examples.target)
         if fit.history.failure:
             message = f"Training {fit.history.failure}."
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+            warn(message, ConvergenceWarning)
         return self
 
     def _can_stream(self) -> bool:

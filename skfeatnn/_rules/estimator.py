@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self, cast
 
@@ -16,6 +15,7 @@ from skfeatnn._base.display import ShowsTable
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import with_callbacks
 from skfeatnn._constructor.tasks import TableClassifier
+from skfeatnn._data.caller import warn
 from skfeatnn._data.rates import rate_columns
 from skfeatnn._data.values import Values
 from skfeatnn._export.sql import SqlWriter
@@ -163,10 +163,9 @@ class NeuroRuleClassifier(ShowsTable, TableClassifier):
         schema, values, target = data
         by_class = self._class_factors(target)
         if target.n_classes > self.max_rules + 1:
-            warnings.warn(
+            warn(
                 f"y has {target.n_classes} classes, but max_rules={self.max_rules} "
-                "leaves some that no rule can predict. Raise it.",
-                stacklevel=4,
+                "leaves some that no rule can predict. Raise it."
             )
         with self._progress("stage", None, X, y, sample_weight) as progress:
             progress.begin()

@@ -93,3 +93,9 @@ def test_a_network_past_its_limit_is_refused_before_any_row_is_read(monkeypatch)
     monkeypatch.delattr("skfeatnn._network.fitting.find_cases")
     with pytest.raises(ValueError, match="limit"):
         BackpropClassifier().fit(sparse.eye_array(100, 2_000_000), np.arange(100) % 2)
+
+
+def test_a_warning_points_at_the_line_that_called_fit(table_model):
+    with pytest.warns(UserWarning, match="Column 'id' is text") as caught:
+        table_model.fit(X.assign(id="case " + X.index.astype(str)), y)
+    assert {warning.filename for warning in caught} == {__file__}
