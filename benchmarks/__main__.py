@@ -1,4 +1,4 @@
-"""Run benchmarks, and print their results as Markdown tables."""
+"""Run benchmarks, by default all, and print their results as Markdown tables."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument(
         "names",
         nargs="*",
-        help=f"any of {', '.join(STANDALONE + ON_THE_PANEL)}, regression (default: all)",
+        help=f"any of {', '.join(STANDALONE + ON_THE_PANEL)} and regression",
     )
     parser.add_argument(
         "--panel", type=Path, help=f"folder of data sets, for {', '.join(ON_THE_PANEL)}"
