@@ -71,19 +71,31 @@ def find_cases(
     if groups is not None:
         hashes += groups.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     is_sorted = sorts and values.n_rows <= _MAX_SORTED_ROWS
-    cases, is_coarse = Cases(None, target), False
+    cases, coincides = Cases(None, target), np.zeros(target.n_rows, bool)
     if is_sorted or not _are_plain(hashes, target.weights):
-        cases, is_coarse = _merge(values, target, hashes, splits_counts)
+        cases, coincides = _merge(values, target, hashes, splits_counts)
     rows, merged = cases
     if groups is not None and rows is not None:
         groups = np.unique(groups[rows], return_inverse=True)[1]
-    if groups is None and is_coarse:
-        return cases
     values = cases.of(values)
-    if groups is None and (groups := link_near_copies(values, merged.y)) is None:
+    if groups is None and (groups := _linked(values, merged.y, coincides)) is None:
         return cases
     evidence = merged.evidence / _design_effects(values, merged, groups)
     return Cases(rows, replace(merged, evidence=evidence, groups=groups))
+
+
+def _linked(
+    values: Values, y: NDArray[np.intp], coincides: NDArray[np.bool_]
+) -> NDArray[np.intp] | None:
+    """Group near copies. A row that coincides with others is a case of its own."""
+    if not coincides.any():
+        return link_near_copies(values, y)
+    rows = np.flatnonzero(~coincides)
+    if (linked := link_near_copies(values.take(rows), y[rows])) is None:
+        return None
+    groups = linked.max() + np.cumsum(coincides)
+    groups[rows] = linked
+    return groups
 
 
 def _are_plain(hashes: NDArray[np.uint64], weights: NDArray[np.float64]) -> bool:
@@ -92,8 +104,8 @@ def _are_plain(hashes: NDArray[np.uint64], weights: NDArray[np.float64]) -> bool
 
 def _merge(
     values: Values, target: Target, hashes: NDArray[np.uint64], splits_counts: bool
-) -> tuple[Cases, bool]:
-    """Return the cases, and whether repeats in this table are separate cases."""
+) -> tuple[Cases, NDArray[np.bool_]]:
+    """Return the cases, and which of them look like another by coincidence."""
     outcomes = target.outcomes
     cells = repeats.cells_of(hashes, outcomes)
     are_counts = repeats.are_counts(target.weights, cells, outcomes)
@@ -103,28 +115,25 @@ def _merge(
     rows, y = cells.first_row, target.y[cells.first_row]
     weights: Any = np.bincount(cells.of_row, target.weights)
     if not repeats.are_coincidences(values, cells, counts):
-        return Cases(
-            rows,
-            replace(target.take(rows), weights=weights, evidence=_kish(weights, y)),
-        ), False
+        merged = replace(target.take(rows), weights=weights, evidence=_kish(weights, y))
+        return Cases(rows, merged), np.zeros(len(rows), bool)
 
     if len(values.columns) >= _MIN_COLUMNS_TO_SEE_DOUBLING:
         for label in np.unique(y):
             counts[y == label] /= repeats.copies_of_whole_class(counts[y == label])
-    evidence = counts
+    evidence, coincides = counts, np.bincount(cells.pattern, counts)[cells.pattern] > 1
     if not are_counts:
         shares = np.bincount(cells.of_row, _kish(target.weights, target.y))
         evidence = counts * shares / np.bincount(cells.of_row)
     if splits_counts:
         budget = max(_MAX_PIECES, 4 * len(rows))
         pieces = np.ceil(counts * min(1, budget / counts.sum())).astype(np.intp)
-        rows, weights, evidence = (
+        rows, weights, evidence, coincides = (
             np.repeat(each, pieces)
-            for each in (rows, weights / pieces, evidence / pieces)
+            for each in (rows, weights / pieces, evidence / pieces, coincides)
         )
-    return Cases(
-        rows, replace(target.take(rows), weights=weights, evidence=evidence)
-    ), True
+    merged = replace(target.take(rows), weights=weights, evidence=evidence)
+    return Cases(rows, merged), coincides
 
 
 def _kish(weights: NDArray[np.float64], y: NDArray[np.intp]) -> NDArray[np.float64]:

@@ -5,7 +5,9 @@ Rows are compared within windows of a space-filling curve, so time grows with th
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,24 +27,53 @@ _MAX_RATIO, _CHANCE_LINKS = 0.55, 0.1
 # Linked rows are copies only if their labels differ this much less than neighbours' do,
 # by this many standard errors.
 _MAX_DISAGREEMENT, _MIN_Z = 0.6, 3.0
+# One window holds too few of a rare class to show that, where copies are scattered.
+_MAX_WINDOWS = 8
 # A larger set of linked rows is a dense region, and not one case.
 _MAX_GROUP = 100
 
 
+class Window(NamedTuple):
+    """Some rows' ranks, and their distances as shares of an ordinary neighbour's."""
+
+    ranks: NDArray[np.uint8]  # (n_columns, n_rows)
+    ratios: NDArray[np.float64]  # (n_rows, n_rows)
+    limit: float  # Two rows are linked if their ratio is under this.
+
+    @classmethod
+    def of(cls, values: Values) -> Window:
+        ranks, n_rows = ranks_of(values), values.n_rows
+        distances, ordinary = _distances(ranks)
+        ratios = (distances + 0.5) / np.minimum(ordinary, ordinary[:, None])
+        # Twice the neighbours lie 2 ** (1 / dimension) times as far away.
+        twice = np.partition(distances, n_rows // 2)[:, n_rows // 2] + 0.5
+        inverse_dimension = np.median(np.log2(twice / ordinary))
+        limit = (_CHANCE_LINKS / (n_rows // 4)) ** inverse_dimension
+        return cls(ranks, ratios, min(limit, _MAX_RATIO))
+
+    @property
+    def n_linked(self) -> int:
+        return int((self.ratios.min(axis=1) < self.limit).sum())
+
+    def disagreements(self, y: NDArray[np.intp]) -> tuple[float, float]:
+        """Count linked rows whose label is not their links', and not the next rows'."""
+        is_linked = self.ratios < self.limit
+        rows = np.flatnonzero(is_linked.any(axis=1))
+        differs, is_linked = y[rows, None] != y, is_linked[rows]
+        others = np.where(is_linked, np.inf, self.ratios[rows])
+        nearest = np.argpartition(others, k := len(y) // 16)[:, :k]
+        nearby = np.take_along_axis(differs, nearest, axis=1).mean(axis=1)
+        linked = (differs & is_linked).sum(axis=1) / is_linked.sum(axis=1)
+        return linked.sum(), nearby.sum()
+
+
 def link_near_copies(values: Values, y: NDArray[np.intp]) -> NDArray[np.intp] | None:
-    """Return a group for each row, or None if one window shows no sign of copies."""
+    """Return a group for each row, or None if a few windows show no sign of copies."""
     if values.n_rows < 48 or not (positions := varied_positions(values)):
         return None
-    rows = _one_window(values, positions, y)
-    ranks = ranks_of(values.select(positions).take(rows))
-    distances, ordinary = _distances(ranks)
-    ratios = (distances + 0.5) / np.minimum(ordinary, ordinary[:, None])
-    # Twice the neighbours lie 2 ** (1 / dimension) times as far away.
-    twice = np.partition(distances, len(rows) // 2)[:, len(rows) // 2] + 0.5
-    inverse_dimension = np.median(np.log2(twice / ordinary))
-    limit = min((_CHANCE_LINKS / (len(rows) // 4)) ** inverse_dimension, _MAX_RATIO)
-    if not _labels_repeat(ratios, limit, y[rows]):
+    if (found := _window_with_copies(values.select(positions), y)) is None:
         return None
+    ranks, ratios, limit = found
     nearest = ratios.min(axis=1)
     # Where copies lie much closer than chance allows, so must every link.
     limit = min(limit, 2.5 * np.quantile(nearest[nearest < limit], 0.8))
@@ -59,6 +90,22 @@ def link_near_copies(values: Values, y: NDArray[np.intp]) -> NDArray[np.intp] | 
             links.append((window[first], window[second], lengths))
     first, second, lengths = map(np.concatenate, zip(*links, strict=True))
     return _components(first, second, lengths, len(y), limit)
+
+
+def _window_with_copies(values: Values, y: NDArray[np.intp]) -> Window | None:
+    """Test whether linked rows share labels, reading more windows while it seems so."""
+    windows, observed, expected = [], 0.0, 0.0
+    for rows in islice(_windows(values, y, np.arange(len(y))), _MAX_WINDOWS):
+        windows.append(window := Window.of(values.take(rows)))
+        if windows[0].n_linked < _MIN_Z**2:
+            return None
+        linked, nearby = window.disagreements(y[rows])
+        observed, expected = observed + linked, expected + nearby
+        if observed >= _MAX_DISAGREEMENT * expected:
+            return None
+        if expected - observed > _MIN_Z * np.sqrt(expected):
+            return max(windows, key=lambda window: window.n_linked)
+    return None
 
 
 def _links(ranks: NDArray[np.uint8], limit: float) -> tuple[NDArray[Any], ...]:
@@ -118,21 +165,22 @@ def ranks_of(values: Values) -> NDArray[np.uint8]:
     return ranks
 
 
-def _one_window(
-    values: Values, positions: list[int], y: NDArray[np.intp]
-) -> NDArray[np.intp]:
+def _windows(
+    values: Values, y: NDArray[np.intp], rows: NDArray[np.intp], depth: int = 0
+) -> Iterator[NDArray[np.intp]]:
     """Halve the rows by one column after another, which keeps copies together."""
-    rows, is_minority = np.arange(len(y)), y != np.bincount(y).argmax()
-    for position in (positions * _CURVE_BITS)[: 2 * _CURVE_BITS]:
-        if len(rows) <= _WINDOW:
-            break
-        numbers = values.select([position]).take(rows)[position]
-        sample = np.sort(numbers[:: -(-len(rows) // 64)])
-        is_low = numbers < sample[len(sample) // 2]
-        halves = [rows[side] for side in (is_low, ~is_low) if side.sum() > _WINDOW / 2]
-        # Only where the labels are mixed can they show that rows are copies.
-        rows = min(halves, key=lambda half: abs(is_minority[half].mean() - 0.5))
-    return rows[:_WINDOW]
+    if len(rows) <= _WINDOW or depth == 2 * _CURVE_BITS:
+        yield rows[:_WINDOW]
+        return
+    position = list(values.columns)[depth % len(values.columns)]
+    numbers = values.select([position]).take(rows)[position]
+    sample = np.sort(numbers[:: -(-len(rows) // 64)])
+    is_low = numbers < sample[len(sample) // 2]
+    halves = [rows[side] for side in (is_low, ~is_low) if side.sum() > _WINDOW / 2]
+    # Only where the labels are mixed can they show that rows are copies.
+    halves.sort(key=lambda half: abs(np.bincount(y[half]).max() / len(half) - 0.5))
+    for half in halves:
+        yield from _windows(values, y, half, depth + 1)
 
 
 def _curve(ranks: NDArray[np.uint8], rng: np.random.Generator) -> NDArray[np.uint32]:
@@ -158,20 +206,3 @@ def _distances(ranks: NDArray[np.uint8]) -> tuple[NDArray[np.uint16], NDArray[An
     np.fill_diagonal(distances, np.iinfo(np.uint16).max)
     k = len(distances) // 4
     return distances, np.partition(distances.astype(np.int32), k)[:, k] + 0.5
-
-
-def _labels_repeat(
-    ratios: NDArray[np.float64], limit: float, y: NDArray[np.intp]
-) -> bool:
-    """Say whether linked rows share labels more than the next nearest rows do."""
-    is_linked = ratios < limit
-    rows = np.flatnonzero(is_linked.any(axis=1))
-    if len(rows) < _MIN_Z**2:
-        return False
-    differs, is_linked = y[rows, None] != y, is_linked[rows]
-    others = np.where(is_linked, np.inf, ratios[rows])
-    nearest = np.argpartition(others, k := len(y) // 16)[:, :k]
-    expected = np.take_along_axis(differs, nearest, axis=1).mean(axis=1).sum()
-    observed = ((differs & is_linked).sum(axis=1) / is_linked.sum(axis=1)).sum()
-    is_clear = expected - observed > _MIN_Z * np.sqrt(expected)
-    return bool(is_clear and observed < _MAX_DISAGREEMENT * expected)

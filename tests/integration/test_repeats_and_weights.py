@@ -87,6 +87,13 @@ def test_near_copies_do_no_harm_without_groups(model):
     assert log_loss(y_new, copied) < log_loss(y_new, once) + 0.03
 
 
+def test_a_few_rows_that_coincide_do_not_hide_near_copies(model):
+    copies, labels = jittered(X, y)
+    copies[:6], labels[:6] = 0, [False, True] * 3
+    once, copied = (risk(fit(model, *data)) for data in ((X, y), (copies, labels)))
+    assert log_loss(y_new, copied) < log_loss(y_new, once) + 0.03
+
+
 def test_copies_are_no_evidence_for_selection_cuts_or_features():
     noise = np.random.default_rng(4).permutation(y)
     for data in (jittered(X, noise, 8), (np.tile(X, (8, 1)), np.tile(noise, 8))):
