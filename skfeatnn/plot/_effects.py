@@ -133,7 +133,7 @@ def _draw_shape(ax: Axes, name: str, rows: pd.DataFrame, effect: str) -> None:
     own_name = re.compile(rf"(?:^|(?<=[\s(])){re.escape(name)} (?:== |in |is )?")
     ax.set_xticks(
         places,
-        wrap((own_name.sub("", text) for text in rows.condition)),
+        wrap(own_name.sub("", text) for text in rows.condition),
         parse_math=False,
         rotation=60,
         rotation_mode="anchor",
