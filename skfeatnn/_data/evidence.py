@@ -78,16 +78,21 @@ def find_cases(
     if groups is not None and rows is not None:
         groups = np.unique(groups[rows], return_inverse=True)[1]
     values = cases.of(values)
+    is_unknown = coincides & (groups is None)
     if groups is None and (groups := _linked(values, merged.y, coincides)) is None:
         return cases
-    evidence = merged.evidence / _design_effects(values, merged, groups)
-    return Cases(rows, replace(merged, evidence=evidence, groups=groups))
+    shares = 1 / _design_effects(values, merged, groups)
+    # Rows that coincide cannot be linked, but come in copies as the others do.
+    shares[is_unknown] = shares[~is_unknown].mean()
+    return Cases(
+        rows, replace(merged, evidence=merged.evidence * shares, groups=groups)
+    )
 
 
 def _linked(
     values: Values, y: NDArray[np.intp], coincides: NDArray[np.bool_]
 ) -> NDArray[np.intp] | None:
-    """Group near copies. A row that coincides with others is a case of its own."""
+    """Group near copies. A row that coincides with others is left alone."""
     if not coincides.any():
         return link_near_copies(values, y)
     rows = np.flatnonzero(~coincides)

@@ -28,7 +28,7 @@ _MAX_RATIO, _CHANCE_LINKS = 0.55, 0.1
 # by this many standard errors.
 _MAX_DISAGREEMENT, _MIN_Z = 0.6, 3.0
 # One window holds too few of a rare class to show that, where copies are scattered.
-_MAX_WINDOWS = 8
+_MIN_WINDOWS, _MAX_WINDOWS = 2, 8
 # A larger set of linked rows is a dense region, and not one case.
 _MAX_GROUP = 100
 
@@ -97,14 +97,13 @@ def _window_with_copies(values: Values, y: NDArray[np.intp]) -> Window | None:
     windows, observed, expected = [], 0.0, 0.0
     for rows in islice(_windows(values, y, np.arange(len(y))), _MAX_WINDOWS):
         windows.append(window := Window.of(values.take(rows)))
-        if windows[0].n_linked < _MIN_Z**2:
-            return None
         linked, nearby = window.disagreements(y[rows])
         observed, expected = observed + linked, expected + nearby
-        if observed >= _MAX_DISAGREEMENT * expected:
-            return None
-        if expected - observed > _MIN_Z * np.sqrt(expected):
-            return max(windows, key=lambda window: window.n_linked)
+        if observed < _MAX_DISAGREEMENT * expected:
+            if expected - observed > _MIN_Z * np.sqrt(expected):
+                return max(windows, key=lambda window: window.n_linked)
+        elif len(windows) >= _MIN_WINDOWS:
+            break
     return None
 
 

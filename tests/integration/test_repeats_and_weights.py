@@ -87,9 +87,11 @@ def test_near_copies_do_no_harm_without_groups(model):
     assert log_loss(y_new, copied) < log_loss(y_new, once) + 0.03
 
 
-def test_a_few_rows_that_coincide_do_not_hide_near_copies(model):
+@pytest.mark.parametrize("n_alike", [6, 400])
+def test_rows_that_coincide_do_not_hide_near_copies(model, n_alike):
     copies, labels = jittered(X, y)
-    copies[:6], labels[:6] = 0, [False, True] * 3
+    copies = np.vstack([copies, np.zeros((n_alike, X.shape[1]))])
+    labels = np.append(labels, np.arange(n_alike) % 6 == 0)
     once, copied = (risk(fit(model, *data)) for data in ((X, y), (copies, labels)))
     assert log_loss(y_new, copied) < log_loss(y_new, once) + 0.03
 
