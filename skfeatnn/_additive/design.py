@@ -214,7 +214,7 @@ class Design:
 
 
 def _block_diagonal(matrices: list[sparse.csr_array]) -> sparse.csr_array:
-    return sparse.block_diag(matrices or [np.empty((0, 0))], format="csr")
+    return sparse.block_diag(matrices or [sparse.csr_array((0, 0))], format="csr")
 
 
 def column_parts(

@@ -6,9 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from sklearn import get_config
 from sklearn.callback import CallbackSupportMixin, with_callbacks
+from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 
 __all__ = ["Progress", "ProgressMixin", "with_callbacks"]
+
+_BEGIN, _END = "on_fit_task_begin", "on_fit_task_end"
 
 
 class Progress:
@@ -34,14 +38,14 @@ class Progress:
         """Begin a step, unless one is under way."""
         if self._context is not None and self._step is None:
             self._step = self._context.subcontext(task_name=self._step_name)
-            self._step.call_on_fit_task_begin(**self._arguments)
+            self._step.call_on_fit_task_begin(**self._arguments[_BEGIN])
 
     def end(self) -> bool:
         """End the step that is under way, and say whether to stop."""
         step, self._step = self._step, None
         if step is not None:
             self.is_stopped |= step.call_on_fit_task_end(
-                reconstruction_attributes=self._attributes, **self._arguments
+                reconstruction_attributes=self._attributes, **self._arguments[_END]
             )
         return self.is_stopped
 
@@ -58,11 +62,23 @@ class ProgressMixin(CallbackSupportMixin):
     def _progress(
         self, step_name: str, max_steps: int | None, X: Any, y: Any, sample_weight: Any
     ) -> Iterator[Progress]:
-        metadata = None if sample_weight is None else {"sample_weight": sample_weight}
-        arguments = {"estimator": self, "X": X, "y": y, "metadata": metadata}
+        arguments = {
+            hook: {"estimator": self, "X": X, "y": y, "metadata": metadata}
+            for hook, metadata in self._metadata_by_hook(sample_weight).items()
+        }
         context = self._init_callback_context(max_subtasks=max_steps)
-        context.call_on_fit_task_begin(**arguments)
+        context.call_on_fit_task_begin(**arguments[_BEGIN])
         progress = Progress(context, step_name, arguments)
         yield progress
         progress.end()
-        context.call_on_fit_task_end(reconstruction_attributes={}, **arguments)
+        context.call_on_fit_task_end(reconstruction_attributes={}, **arguments[_END])
+
+    def _metadata_by_hook(self, sample_weight: Any) -> dict[str, Any]:
+        """From scikit-learn 1.10, routing gives weights only to the hooks that ask."""
+        metadata = None if sample_weight is None else {"sample_weight": sample_weight}
+        if metadata and get_config()["enable_metadata_routing"]:
+            router = get_routing_for_object(self)
+            if isinstance(router, MetadataRouter):
+                routed = router.route_params(caller="fit", params=metadata).callback
+                return {hook: routed.get(hook) for hook in (_BEGIN, _END)}
+        return dict.fromkeys((_BEGIN, _END), metadata)

@@ -1,7 +1,11 @@
+import inspect
+
 import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.callback import FitCallback, ProgressBar, ScoringMonitor
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import make_scorer
 from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn import (
@@ -118,14 +122,21 @@ def test_a_step_begins_before_its_work(monkeypatch):
     "kind",
     [BackpropClassifier, FeatNNClassifier, NeuroRuleClassifier, ScorecardClassifier],
 )
-def test_a_scoring_monitor_gets_the_weights(kind, seeded):
-    seen = []
+@pytest.mark.parametrize("routes", [False, True])
+def test_a_scoring_monitor_gets_the_weights(kind, seeded, routes):
+    seen, weights = [], np.arange(400) % 3
 
-    def scorer(model, X, y, sample_weight=None):
+    def metric(y, predicted, sample_weight=None):
         seen.append(sample_weight)
-        return {"score": 0.0}
+        return 0.0
 
-    weights = np.arange(400) % 3
-    seeded(kind()).set_callbacks(ScoringMonitor(scoring=scorer)).fit(X, y, weights)
+    # Its first parameter was renamed in scikit-learn 1.10.
+    name = next(iter(inspect.signature(ScoringMonitor).parameters))
+    with config_context(enable_metadata_routing=routes):
+        scorer = make_scorer(metric)
+        if routes:
+            scorer.set_score_request(sample_weight=True)
+        monitor = ScoringMonitor(**{name: scorer})
+        seeded(kind()).set_callbacks(monitor).fit(X, y, weights)
     assert seen
     assert all(given is weights for given in seen)

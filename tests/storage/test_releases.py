@@ -131,6 +131,21 @@ def test_the_first_file_of_0_1_0_opens_whole():
         assert_array_equal(*refits)
 
 
+def test_a_zoned_model_from_pandas_2_opens_and_then_needs_no_pytz():
+    stored = (FOLDER / "0.1.0-pandas-2.2.pickle").read_bytes()
+    encoder, expected = pickle.loads(stored)
+    times = pd.date_range("2020-01-01", periods=300, tz="Europe/Paris")
+    rows = {
+        "t": times,
+        "a": np.arange(300) % 7,
+        "c": [*"xyz"] * 100,
+        "s": [*"ab"] * 150,
+    }
+    assert_array_equal(encoder.transform(pd.DataFrame(rows)), expected)
+    assert b"pytz" in stored
+    assert b"pytz" not in pickle.dumps(encoder)
+
+
 def test_a_release_has_stored_models():
     is_stored = (FOLDER / f"{skfeatnn.__version__}-wide.pickle").exists()
     assert is_stored != ("dev" in skfeatnn.__version__)
