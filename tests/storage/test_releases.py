@@ -44,7 +44,10 @@ def test_a_stored_model_opens_whole(path, name):
     assert_same(outputs(pickle.loads(pickle.dumps(model)), new), expected)
     if hasattr(model, "to_json"):
         assert_same(outputs(skfeatnn.from_json(model.to_json()), new), expected)
-    assert repr(model) == repr(template)
+    # A Pipeline's own defaults change with scikit-learn.
+    assert repr(getattr(model, "steps", model)) == repr(
+        getattr(template, "steps", template)
+    )
     assert type(model).__name__ in estimator_html_repr(model)
     refits = [outputs(m.fit(X, y), X) for m in (clone(model), model)]
     assert_same(*refits)
