@@ -77,7 +77,7 @@ class FeatNN(ConstrainedModel):
         Returns
         -------
         self
-            The fitted classifier.
+            The fitted model.
         """
         checks.check_integer(self, "n_members", 1, 1000)
         checks.check_integer(self, "n_jobs", -1024, also=[None])

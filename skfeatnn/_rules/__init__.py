@@ -1,1 +1,1 @@
-"""Ordered rules distilled from a network."""
+"""Ordered rules distilled from a scorecard or a network."""

@@ -12,9 +12,7 @@ from skfeatnn._base.progress import Progress
 from skfeatnn._data.losses import Floats
 from skfeatnn._jit import kernel
 from skfeatnn._rules.segments import impurity, made_falling
-
-# Literal 2i is condition i, and 2i + 1 is its negation. All of a rule's must hold.
-Term = tuple[int, ...]
+from skfeatnn._search.literals import Term, feature_of, is_negation
 
 MAX_CONDITIONS = 5
 # On the panel's crisp sets, a beam of 4 is half a point less accurate.
@@ -69,7 +67,9 @@ class RuleSearch:
     def holds(self, term: Term) -> NDArray[np.bool_]:
         if term not in self._holds:
             if len(term) == 1:
-                self._holds[term] = self.truths[:, term[0] // 2] != term[0] % 2
+                self._holds[term] = self.truths[:, feature_of(term[0])] != is_negation(
+                    term[0]
+                )
             else:
                 self._holds[term] = np.logical_and.reduce(
                     [self.holds((i,)) for i in term]

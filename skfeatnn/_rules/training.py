@@ -18,6 +18,7 @@ from skfeatnn._rules.search import RuleSearch
 from skfeatnn._rules.segments import calibrated_shares, impurity
 from skfeatnn._rules.teacher import Teacher
 from skfeatnn._rules.vocabulary import Vocabulary
+from skfeatnn._search.literals import opposite
 
 # A condition has to gain this many nats on the training cases, and this share of the
 # class's entropy. Both were set on the benchmark panel.
@@ -90,5 +91,5 @@ def _search(
     if rules and len(rules[-1]) == 1 and falling is None:
         last, default = search.totals(search.segments(rules), len(rules) + 1)[-2:]
         if default[event] * last.sum() > last[event] * default.sum():
-            rules[-1] = (rules[-1][0] ^ 1,)
+            rules[-1] = (opposite(rules[-1][0]),)
     return [vocabulary.premise(term) for term in rules]

@@ -16,8 +16,8 @@ from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._model.conditions import COMPARE, Condition, Formula, condition_on
 from skfeatnn._model.monotone import sign_of
 from skfeatnn._model.simplify import conjoin, positive_form
-from skfeatnn._rules.search import Term
 from skfeatnn._rules.teacher import Teacher
+from skfeatnn._search.literals import Term
 
 _N_BINS = 16
 # A reader can take in a set of this many levels. Sets are ranked for this many classes.

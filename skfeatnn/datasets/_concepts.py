@@ -53,7 +53,7 @@ def load_dnf_concept(
         raise ValueError(f"`name` must be one of {list(_PAPER_TERMS)}, not {name!r}.")
     X = np.array(list(product((0, 1), repeat=9)))
     frame = pd.DataFrame(X, columns=[f"x{number}" for number in range(1, 10)])
-    frame[name] = _any_term(X, _PAPER_TERMS[name])
+    frame[name] = any_term(X, _PAPER_TERMS[name])
     return package(frame, return_X_y, as_frame, terms=_PAPER_TERMS[name])
 
 
@@ -111,7 +111,7 @@ def make_dnf(
         numbers = np.sort(rng.choice(n_features, n_literals, replace=False)) + 1
         terms.append(tuple((numbers * rng.choice([-1, 1], n_literals)).tolist()))
     X = _random_bits(n_samples, n_features, n_literals, rng)
-    y = _flip(_any_term(X, terms), flip_y, rng)
+    y = _flip(any_term(X, terms), flip_y, rng)
     return (X, y, terms) if return_terms else (X, y)
 
 
@@ -219,7 +219,7 @@ def _random_bits(
     return rng.randint(2, size=(n_samples, n_features), dtype=np.int64)
 
 
-def _any_term(X: NDArray[Any], terms: Sequence[Sequence[int]]) -> NDArray[np.int64]:
+def any_term(X: NDArray[Any], terms: Sequence[Sequence[int]]) -> NDArray[np.int64]:
     holds = [(X[:, np.abs(t) - 1] == np.greater(t, 0)).all(axis=1) for t in terms]
     return np.any(holds, axis=0).astype(np.int64)
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skfeatnn.datasets import load_dnf_concept
+from skfeatnn.datasets._concepts import any_term
 
 Concepts = Mapping[str, Any] | Sequence[str]
 
@@ -53,10 +54,5 @@ def _table(name: str, given: Any, rng: np.random.Generator) -> tuple[Any, Any]:
         if is_whole
         else rng.integers(2, size=(_MAX_ROWS, size))
     )
-    terms = [
-        (X[:, np.abs(term) - 1] == (term > 0)).all(axis=1)
-        for term in map(np.ravel, given)
-    ]
-    return pd.DataFrame(X, columns=[f"x{i + 1}" for i in range(size)]), 1 * np.any(
-        terms, axis=0
-    )
+    y = any_term(X, [np.ravel(term).tolist() for term in given])
+    return pd.DataFrame(X, columns=[f"x{i + 1}" for i in range(size)]), y

@@ -8,6 +8,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from skfeatnn import NeuroRuleClassifier
+from skfeatnn.datasets import make_parity
 
 
 def fit(X, y, **settings):
@@ -39,6 +40,11 @@ def test_rare_defaults_are_ranked_and_class_weights_move_only_labels(seed):
 def test_seeds_agree(german):
     one, other = (fit(*german, random_state=s).predict(german[0]) for s in (1, 2))
     assert np.mean(one != other) <= 0.03
+
+
+def test_the_network_teaches_only_what_a_scorecard_cannot(german):
+    assert fit(*german).teacher_ == "scorecard"
+    assert fit(*make_parity(random_state=0)).teacher_ == "network"
 
 
 def test_evaluate_counts_other_rows(german):
