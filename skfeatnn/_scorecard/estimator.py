@@ -53,7 +53,7 @@ class Scorecard(ShowsTable, ConstrainedModel):
         Returns
         -------
         self
-            The fitted classifier.
+            The fitted model.
         """
         checks.check_integer(self, "max_interactions", 0, 500)
         checks.check_integer(self, "n_bins", 2, MAX_BINS)
