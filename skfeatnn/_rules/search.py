@@ -67,9 +67,8 @@ class RuleSearch:
     def holds(self, term: Term) -> NDArray[np.bool_]:
         if term not in self._holds:
             if len(term) == 1:
-                self._holds[term] = self.truths[:, feature_of(term[0])] != is_negation(
-                    term[0]
-                )
+                is_on = self.truths[:, feature_of(term[0])]
+                self._holds[term] = is_on != is_negation(term[0])
             else:
                 self._holds[term] = np.logical_and.reduce(
                     [self.holds((i,)) for i in term]

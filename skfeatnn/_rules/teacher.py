@@ -9,6 +9,8 @@ import numpy as np
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._constructor.table_settings import Constraints
+from skfeatnn._data.losses import Floats
+from skfeatnn._data.target import Target
 from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.members import Member, predictor_of
 from skfeatnn._featnn.problem import prepare
@@ -40,9 +42,9 @@ class Teacher(NamedTuple):
     conjunctions: list[Formula]
     steps: list[Condition]
 
-    def is_exact_on(self, data: TrainingSet) -> bool:
-        labels = self.predictor.predictions(data.values).argmax(axis=1)
-        return bool((labels == data.target.y).all())
+
+def gets_all_right(outputs: Floats, target: Target) -> bool:
+    return bool((outputs.argmax(axis=1) == target.y).all())
 
 
 def fit_teachers(
@@ -73,7 +75,7 @@ def fit_teachers(
         [],
     )
 
-    if network.is_exact_on(data):
+    if gets_all_right(network.predictor.predictions(data.values), target):
         return network, member
     if is_held_out.any():
         kept, (_, values, held) = (
@@ -89,10 +91,8 @@ def fit_teachers(
 
 
 def _scorecard(data: TrainingSet, constraints: Constraints) -> Teacher:
-    rules, by_class = (
-        constraints.term_rules(_MAX_INTERACTIONS),
-        np.ones(data.target.n_classes),
-    )
+    rules = constraints.term_rules(_MAX_INTERACTIONS)
+    by_class = np.ones(data.target.n_classes)
     predictor, _ = fit_scorecard(data, by_class, _N_BINS, False, rules, Progress())
     rows: list[Any] = list(predictor.feature_map.features)
     terms = [row for row in rows if len(row.columns) > 1]

@@ -16,7 +16,7 @@ from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._rules.probes import probe_rows
 from skfeatnn._rules.search import RuleSearch
 from skfeatnn._rules.segments import calibrated_shares, impurity
-from skfeatnn._rules.teacher import Teacher
+from skfeatnn._rules.teacher import Teacher, gets_all_right
 from skfeatnn._rules.vocabulary import Vocabulary
 from skfeatnn._search.literals import opposite
 
@@ -42,8 +42,9 @@ def fit_rules(
     vocabulary = Vocabulary(data, teacher, outputs, constraints, falling)
     premises: list[Formula] = []
     if vocabulary.literals:
+        is_exact = gets_all_right(outputs, target)
         premises = _search(
-            data, teacher, vocabulary, max_rules, falling, event, progress
+            data, teacher, vocabulary, max_rules, falling, event, is_exact, progress
         )
     feature_map = FeatureMap(tuple(premises))
     sums = WeightedSums(feature_map, np.eye(len(premises), len(premises) + 1))
@@ -60,6 +61,7 @@ def _search(
     max_rules: int,
     falling: int | None,
     event: int,
+    is_exact: bool,
     progress: Progress,
 ) -> list[Formula]:
     conditions = FeatureMap(tuple(vocabulary.literals[::2]))
@@ -69,7 +71,7 @@ def _search(
     probes, weights = probe_rows(values, data.target.weights, len(conditions))
     weights = weights * data.target.evidence.sum() / weights.sum()
     outputs = teacher.predictor.predictions(probes)
-    if teacher.is_exact_on(data):
+    if is_exact:
         # Such a teacher's doubts come from its prior alone, and are not worth a rule.
         outputs = np.eye(outputs.shape[1])[outputs.argmax(axis=1)]
     masses = weights[:, None] * outputs
