@@ -48,6 +48,10 @@ class _CachedKernel:
     def __call__(self, *arguments: Any) -> Any:
         try:
             return self.compiled(*arguments)
+        except TypeError:
+            # Two processes that write at once can file one signature's code under
+            # another's. Recompiling empties the index, so the next process is spared.
+            self.compiled.recompile()
         except (OSError, EOFError, UnpicklingError) as error:
             # Kernels do no input or output, so this came before the kernel ran.
             warnings.warn(
@@ -56,8 +60,8 @@ class _CachedKernel:
                 "and .nbc files, or set NUMBA_CACHE_DIR to a writable folder.",
                 stacklevel=2,
             )
-            self.compiled = numba.njit(self._function, nogil=True, **_OPTIONS)
-            return self.compiled(*arguments)
+        self.compiled = numba.njit(self._function, nogil=True, **_OPTIONS)
+        return self.compiled(*arguments)
 
 
 def helper(function: F) -> F:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._additive.kernels import add_to_bins
 from skfeatnn._data.columns import Column
-from skfeatnn._data.cuts import Binning, choose_cuts
+from skfeatnn._data.cuts import Binning, choose_cuts, parting_cuts
 from skfeatnn._data.histogram import histogram_of
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.pooling import level_totals
@@ -117,9 +117,9 @@ class Axis:
         return named if condition.test == "in" else named.negate()
 
     def _cuts(self, n_bins: int) -> Floats:
-        return choose_cuts(
-            self.column, self._histogram, Binning("round", n_bins, self._given)
-        )
+        binning = Binning("round", n_bins, self._given)
+        cuts = choose_cuts(self.column, self._histogram, binning)
+        return parting_cuts(cuts, self._histogram.values)
 
     @cached_property
     def _grid(self) -> Bins:

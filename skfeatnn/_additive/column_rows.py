@@ -8,7 +8,9 @@ from scipy.special import expit, logit
 from skfeatnn._additive.merging import Merged
 from skfeatnn._additive.model import Fitted
 from skfeatnn._additive.shapes import ColumnFit, Row
+from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._additive.terms import TermRules
+from skfeatnn._data.losses import Floats
 
 # Dropping a column that gains this much for each unit of curvature costs under 0.0005
 # of mean log loss. Past this many nats a column stays anyway.
@@ -19,22 +21,23 @@ def column_rows(
     fitted: Fitted, max_rows: int, rules: TermRules
 ) -> dict[int, list[Row]]:
     """Drop the columns that have no evidence, refit the rest, and merge their bins."""
-    fit, codes, mark = fitted.fit, fitted.codes, None
+    fit, codes, values, mark = fitted.fit, fitted.codes, fitted.data.values, None
     while True:
-        derivatives = fit.derivatives()
         columns = [
-            ColumnFit(
-                fit, index, code, fitted.data.values[code.column.position], derivatives
+            ColumnFit(fit, index, code, values[code.column.position], derivatives)
+            for index, (code, derivatives) in enumerate(
+                zip(codes, fit.derivatives_by_part(), strict=False)
             )
-            for index, code in enumerate(codes)
         ]
+        curvatures = fit.derivatives()[1]
+        _count_stand_ins(fit, columns, curvatures)
         is_given = [code.column.position in rules.cuts for code in codes]
         merged = [c.merged(max_rows, g) for c, g in zip(columns, is_given, strict=True)]
         evidence = np.array(
             [_evidence(*pair) for pair in zip(columns, merged, strict=True)]
         )
         if mark is None:
-            negligible = min(_NEGLIGIBLE * derivatives[1].sum(), _DECISIVE)
+            negligible = min(_NEGLIGIBLE * curvatures.sum(), _DECISIVE)
             mark = negligible - _log_odds_of_mattering(columns, merged)
         is_weak = (evidence < mark) & ~np.array(is_given, dtype=bool)
         if not is_weak.any():
@@ -48,6 +51,20 @@ def column_rows(
         fit.keep_parts([*kept, *range(len(codes), len(fit.design.parts))])
         codes = [codes[index] for index in kept]
         fit.solve()
+
+
+def _count_stand_ins(
+    fit: AdditiveFit, columns: list[ColumnFit], curvatures: Floats
+) -> None:
+    """Columns that share one signal each look needless, but may not all be dropped."""
+    design, doubts = fit.design, np.zeros(len(fit.design.parts))
+    doubts[: len(columns)] = [expit(_DECISIVE - c.smooth_evidence[0]) for c in columns]
+    together = design.scores(fit.parameters * doubts[design.part_of, None])
+    together -= np.average(together, axis=0, weights=curvatures + 1e-300)
+    overlaps = (fit.parameters * design.sums(curvatures * together)).sum(axis=1)
+    gains = np.bincount(design.part_of, overlaps, len(doubts)) / fit.design_effects / 2
+    for column, gain in zip(columns, gains, strict=False):
+        column.count_stand_ins(gain)
 
 
 def _log_odds_of_mattering(columns: list[ColumnFit], merged: list[Merged]) -> float:

@@ -12,15 +12,19 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import ndtri
 
+from skfeatnn._data.columns import OTHER
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.values import Values
 from skfeatnn._encoder.thermometer import Code
-from skfeatnn._model.conditions import Condition, Formula
+from skfeatnn._model.conditions import Condition, Formula, state_test
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
 from skfeatnn._model.ramp import Ramp
 
 # The kinds of parameter. Those of one kind in one column share a prior variance.
 STEP, TREND, LEVEL, STATE, TERM = range(5)
+# A jump has this many times a state's variance, or half that if it crosses this many
+# times the column's range.
+_JUMP_SCALE, _FAR = 32.0, 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +61,48 @@ def column_part(code: Code, values: Values, weights: Floats, sign: int = 0) -> P
         # The step of a bit spans about two standard deviations.
         kinds[0], scales[0] = TREND, 4.0
     elif n_steps:
-        scales[:n_steps] = rises = _normal_rises(means[:n_steps])
+        # Across a stretch that has no values, the effect is free to jump.
+        lengths = np.diff(code.stand_ins / 2)
+        stretch = lengths / n_steps / np.quantile(lengths, 0.5, method="lower")
+        farness = 1 - 1 / (1 + (np.clip(stretch - 1, 0, 1e9) / _FAR) ** 2)
+        jumps = np.flatnonzero(farness)
+        scales[:n_steps] = rises = _normal_rises(means[:n_steps], farness)
+        identity = np.eye(len(features))
         trend = np.append(rises, np.zeros(len(flags)))[:, None]
-        dense = np.hstack([np.eye(len(features)), trend])
-        expansion = sparse.csr_array(dense)
-        kinds, scales = np.append(kinds, TREND), np.append(scales, 1.0)
-        signs = np.append(signs, sign)
-        basis, origin = basis @ expansion, origin @ dense
-    return Part(features, slots, basis, origin, expansion, kinds, scales, signs)
+        expansion = sparse.csr_array(np.hstack([identity, trend, identity[:, jumps]]))
+        kinds = np.append(kinds, [TREND] + [STATE] * len(jumps))
+        scales = np.concatenate([scales, [1.0], _JUMP_SCALE * farness[jumps]])
+        signs = np.append(signs, [sign] * (1 + len(jumps)))
+    column = code.column
+    states = [np.nan] * (not column.has_gaps) + [OTHER] * (
+        is_level and not column.pooled
+    )
+    unseen = tuple(state_test(column, state) for state in states)
+    expansion = _from_the_average(code, means, len(unseen)) @ expansion
+    of_seen = expansion[: len(features)]
+    basis, origin = basis @ of_seen, origin @ of_seen
+    return Part(
+        features + unseen, slots, basis, origin, expansion, kinds, scales, signs
+    )
+
+
+def _from_the_average(code: Code, means: Floats, n_unseen: int) -> sparse.csr_array:
+    """Return the matrix that adds the ordinary values' mean effect to each state's.
+
+    A state takes the median's steps, and no level, so those are taken off again.
+    """
+    is_level = code.column.kind == "unordered"
+    is_state = [f.test == "in" and not (is_level and f.operand) for f in code.flags]
+    states = len(code.steps) + np.flatnonzero(is_state + [True] * n_unseen)
+    seen, shift = states[: len(states) - n_unseen], means.copy()
+    shift[: len(code.steps)] -= [step.passes(code.column.median) for step in code.steps]
+    shift /= max(1 - means[seen].sum(), 1e-9)
+    shift[seen] = 0
+    size = len(means)
+    rows = np.append(np.arange(size), np.repeat(states, size))
+    entries = np.append(np.ones(size), np.tile(shift, len(states)))
+    at = rows, np.tile(np.arange(size), len(states) + 1)
+    return sparse.csr_array((entries, at), (size + n_unseen, size))
 
 
 def term_part(formula: Formula, holds: NDArray[np.bool_], sign: int = 0) -> Part:
@@ -76,11 +114,19 @@ def term_part(formula: Formula, holds: NDArray[np.bool_], sign: int = 0) -> Part
     return Part((formula,), slots, one, np.zeros(1), one, kinds, np.ones(1), signs)
 
 
-def _normal_rises(shares_on: Floats) -> Floats:
-    """Return how far each step climbs on a normal scale, given how often it is on."""
-    bounds = np.concatenate([[1.0], shares_on, [0.0]])
-    middles = np.clip((bounds[:-1] + bounds[1:]) / 2, 1e-3, 1 - 1e-3)
-    return np.maximum(-np.diff(ndtri(middles)), 0.01)
+def _normal_rises(shares_on: Floats, farness: Floats) -> Floats:
+    """Return how far each step climbs on a normal scale, given how often it is on.
+
+    Values beyond a far step do not take the place of the others' tail.
+    """
+    shares = -np.diff(shares_on, prepend=1, append=0).clip(max=0)
+    distances = np.append(0, np.cumsum(-np.log1p(-farness.clip(max=0.999999))))
+    closeness = np.exp(
+        -np.abs(distances - distances[np.count_nonzero(shares_on > 0.5)])
+    )
+    each = np.array([shares, shares * closeness])
+    middles = (np.cumsum(each, axis=1) - each / 2) / each.sum(axis=1, keepdims=True)
+    return np.diff(ndtri(middles.clip(1e-3, 1 - 1e-3))).max(axis=0).clip(0.01)
 
 
 def _slots_of(

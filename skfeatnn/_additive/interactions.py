@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._additive.axes import LEVEL_PRICE, Axis
 from skfeatnn._additive.design import Part, term_part
+from skfeatnn._additive.grouping import Variation
 from skfeatnn._additive.projection import Projection
 from skfeatnn._additive.screening import Conjunction, best_pairs, refine
 from skfeatnn._additive.solver import AdditiveFit
@@ -58,6 +59,7 @@ class InteractionSearch:
         self.worths: list[float] = []
         self._parts: dict[Conjunction, Part] = {}
         self._runners_up: list[Conjunction] = []
+        self._variations: dict[Conjunction, Variation] = {}
         columns = [data.schema.columns[position] for position in data.values.columns]
         columns = [column for column in columns if column.kind != "empty"]
         each = int(np.clip(_N_CONDITIONS // max(len(columns), 1), 1, 7))
@@ -140,6 +142,11 @@ class InteractionSearch:
             (len(columns & {c.column for c in t}) for t in earlier), default=0
         )
         price -= _PRICE * max(n_known - 1, 0) * math.log(len(self.axes))
+        if (grouping := self.fit.grouping) is not None:
+            if term not in self._variations:
+                holds = FeatureMap((self.formula(term),)).holds(self.data.values)
+                self._variations[term] = grouping.variation(holds)
+            price *= max(grouping.design_effect(self._variations[term]), 1)
         return price * (_RICH_SHARE if len(earlier) >= _RICH else 1)
 
     def _round(self) -> None:

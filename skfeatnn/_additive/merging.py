@@ -28,12 +28,14 @@ _MAX_PIECES = 256
 class Shape(NamedTuple):
     """A column's ordinary bins, in order. Arrays have shape (n_bins, n_scores).
 
-    `fitted` is the smoothed effect, and `observed` what each bin's own rows say.
+    `fitted` is the smoothed effect, and `observed` what each bin's own rows say. An
+    error is made `n_alike` times over, by the columns that share this one's effect.
     """
 
     fitted: Floats
     observed: Floats
     curvatures: Floats
+    n_alike: float
 
 
 class Merged(NamedTuple):
@@ -48,7 +50,7 @@ def merge(
     shape: Shape, smooth_evidence: float, is_ordered: bool, sign: int, max_rows: int
 ) -> Merged:
     """Follow the smooth shape closely, unless a few flat steps are likelier."""
-    fitted, observed, curvatures = shape
+    fitted, observed, curvatures, n_alike = shape
     order = np.arange(len(fitted)) if is_ordered else _by_effect(shape)
     runs = _Runs(fitted[order], curvatures[order])
 
@@ -57,7 +59,7 @@ def merge(
         rows[order] = runs.best(price)
         return rows
 
-    price = row_price(curvatures)
+    price = row_price(curvatures) / n_alike
     while (rows := rows_at(price)).max() >= max_rows:
         price *= 1.5
     best = Merged(rows, _means(rows, fitted, curvatures), smooth_evidence)

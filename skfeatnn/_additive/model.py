@@ -25,8 +25,7 @@ MAX_ROWS = 250_000
 class Fitted(NamedTuple):
     """A fit on `data`, whose parts are `codes` and then the last round's terms.
 
-    `worths` holds the marginal likelihood that each term adds. Adding `correction` to
-    the intercept makes up for any rows that were thinned out.
+    `worths` holds the marginal likelihood that each term adds.
     """
 
     fit: AdditiveFit
@@ -34,7 +33,6 @@ class Fitted(NamedTuple):
     codes: list[Code]
     rounds: list[list[Formula]]
     worths: list[float]
-    correction: Floats
 
 
 def fit_with_interactions(
@@ -45,20 +43,16 @@ def fit_with_interactions(
     rules: TermRules,
     progress: Progress,
 ) -> Fitted:
-    whole = data.target
-    if whole.n_rows > MAX_ROWS:
-        data = data.take(whole.sample(MAX_ROWS, np.random.default_rng(0)))
-    correction = whole.bias_of(data.target)
-    style = Style(interpolate, rare_share=np.inf, finds_codes=True)
+    if data.target.n_rows > MAX_ROWS:
+        data = data.take(data.target.sample(MAX_ROWS, np.random.default_rng(0)))
+    style = Style(interpolate, rare_share=np.inf, joins_empty_bins=True)
     # MDL finds where an effect jumps, which a slope cannot use.
     binning = Binning("tails" if interpolate else "fine", n_bins)
-    codes = fit_codes(data, binning, rules.cuts, style, monotone=rules.signs)
+    codes = fit_codes(data, binning, rules.cuts, style)
     codes = [code for code in codes if code.steps or code.flags]
-    weights = data.target.reweighted(by_class).likelihood_weights()
-    design = Design(
-        column_parts(codes, data.values, weights, rules.signs), len(weights)
-    )
-    fit = AdditiveFit(design, data.target.observed, weights, whole.loss)
+    target = data.target.reweighted(by_class)
+    parts = column_parts(codes, data.values, target.weights, rules.signs)
+    fit = AdditiveFit(Design(parts, target.n_rows), target)
     progress.begin()
     fit.learn()
     progress.end()
@@ -68,4 +62,4 @@ def fit_with_interactions(
     ]
     if search.terms:
         fit.learn(2)
-    return Fitted(fit, data, codes, rounds or [[]], search.worths, correction)
+    return Fitted(fit, data, codes, rounds or [[]], search.worths)

@@ -22,9 +22,6 @@ from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.ramp import Ramp
 from skfeatnn._model.weighted_sums import WeightedSums
 
-# A new level or a new gap joins a row whose effect is this close to neutral.
-_NEAR_NEUTRAL = 0.1
-
 
 class Row(NamedTuple):
     """A condition and its effect, (n_scores,). Along a ramp that goes to `end`."""
@@ -48,7 +45,8 @@ class ColumnFit:
     ) -> None:
         self.code, self.column = code, code.column
         self.part, own = fit.design.parts[index], fit.design.of_part(index)
-        self.parameters, self.precisions = fit.parameters[own], fit.precisions[own]
+        self.parameters = fit.parameters[own]
+        self.precisions = fit.precisions[own] / fit.design_effects[index]
         self.is_sloped = bool(code.steps) and isinstance(code.steps[0], Ramp)
         cuts = np.array([0.5]) if self.column.kind == "boolean" else code.cuts
         self.bins = Bins(self.column, code.stand_ins[1:-1] if self.is_sloped else cuts)
@@ -63,6 +61,15 @@ class ColumnFit:
         self.curvatures: Floats = curvatures.astype(np.float64) + 1e-9
         self.effects = self._effects_at(self.bins.examples)
         self.smooth_evidence = self._smooth_evidence(derivatives[1])
+        mean = np.average(self.effects, axis=0, weights=self.curvatures)
+        # What the fit would lose without this effect, with nothing in its place.
+        self.gain = float((self.curvatures * (self.effects - mean) ** 2).sum() / 2)
+        self.n_alike = 1.0
+
+    def count_stand_ins(self, shared_gain: float) -> None:
+        """Judge the column as though it carried what it shares with other columns."""
+        self.n_alike = max(shared_gain / (self.gain + 1e-12), 1)
+        self.smooth_evidence[0] += (self.n_alike**2 - 1) * self.gain
 
     def _effects_at(self, numbers: Floats) -> Floats:
         weights = self.part.expansion @ self.parameters
@@ -122,42 +129,25 @@ class ColumnFit:
         # A bin with almost no curvature would give a wild Newton step.
         observed = fitted - (self.gradients[seen] / curvatures).clip(-4, 4)
         is_ordered = self.column.kind != "unordered"
-        shape = Shape(fitted, observed, curvatures)
+        shape = Shape(fitted, observed, curvatures, self.n_alike)
         return merge(
             shape, float(self.smooth_evidence[0]), is_ordered, self.sign, max_rows
         )
 
     def _seen_bins(self) -> NDArray[np.intp]:
-        is_new_level = self.column.kind == "unordered" and not self.column.pooled
-        return np.arange(self.bins.n_ordinary - is_new_level)
+        return np.arange(self.bins.states()[0][0])
 
     def rows(self, merged: Merged, max_rows: int, keeps_bins: bool) -> list[Row]:
         """Return rows that every possible value meets exactly one of."""
-        bins, gap = self.bins, self.bins.n_ordinary
-        states = [
-            Row(bins.formula([index]), self.effects[index])
-            for index in range(
-                gap + (not self.column.has_gaps and not self.is_sloped), len(bins)
-            )
-        ]
         if self.is_sloped:
-            return self._sloped_rows(max_rows, keeps_bins) + states
-        groups = [
-            np.flatnonzero(merged.row_of_bin == i).tolist()
-            for i in range(len(merged.effects))
-        ]
-        effects = list(merged.effects)
-        unseen = [*range(len(merged.row_of_bin), gap + (not self.column.has_gaps))]
-        if unseen and self.column.kind != "unordered":
-            median = np.searchsorted(bins.cuts, self.column.median, side="right")
-            groups[merged.row_of_bin[median]] += unseen
-        elif unseen:
-            distances = np.abs(merged.effects).max(axis=1)
-            if distances.min() < _NEAR_NEUTRAL or len(groups) == 1:
-                groups[int(distances.argmin())] += unseen
-            else:
-                groups, effects = [*groups, unseen], [*effects, 0 * effects[0]]
-        return [*map(Row, map(bins.formula, groups), effects), *states]
+            rows = self._sloped_rows(max_rows, keeps_bins)
+        else:
+            rows = [
+                Row(self.bins.formula(np.flatnonzero(merged.row_of_bin == i)), effect)
+                for i, effect in enumerate(merged.effects)
+            ]
+        states = self.bins.states()
+        return rows + [Row(self.bins.formula(s), self.effects[s[-1]]) for s in states]
 
     def _sloped_rows(self, max_rows: int, keeps_bins: bool) -> list[Row]:
         knots, own = self.code.stand_ins, self.curvatures[: self.bins.n_ordinary]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from skfeatnn._data.columns import Column
-from skfeatnn._data.cuts import MAX_ORDERED_LEVELS, Binning, choose_cuts
+from skfeatnn._data.cuts import MAX_ORDERED_LEVELS, Binning, choose_cuts, parting_cuts
 from skfeatnn._data.histogram import histogram_of
 from skfeatnn._data.pooling import commonest_levels
 from skfeatnn._data.schema import Schema
@@ -46,5 +46,5 @@ def _thresholds(column: Column, compact: Compact, binning: Binning) -> list[Cond
     # With no more values than bins, every cut is tried, and the labels are not needed.
     if len(histogram.values) > binning.n_bins:
         histogram = histogram_of(numbers, weights, compact.y)
-    cuts = choose_cuts(column, histogram, binning)
+    cuts = parting_cuts(choose_cuts(column, histogram, binning), histogram.values)
     return [condition_on(column, ">=", [cut]) for cut in cuts]

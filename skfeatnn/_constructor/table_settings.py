@@ -10,14 +10,16 @@ from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.table_model import TableModel
 from skfeatnn._constructor.constraints import read_barriers, read_features
 from skfeatnn._data import settings
-from skfeatnn._data.evidence import read_groups
+from skfeatnn._data.caller import warn
+from skfeatnn._data.groups import read_groups
 from skfeatnn._data.losses import Floats
+from skfeatnn._data.near_copies import share_of_near_copies
 from skfeatnn._data.pooling import Pooling
 from skfeatnn._data.target import Target, read_weights
 from skfeatnn._data.training_set import TrainingSet, read_training_set
 from skfeatnn._data.values import Values
 from skfeatnn._model.conditions import Formula
-from skfeatnn._model.monotone import Signs, sign_of
+from skfeatnn._model.monotone import Signs, sign_of, warn_of_erased
 from skfeatnn._search.pool import Barriers
 
 
@@ -82,7 +84,13 @@ class ConstrainedModel(TableModel):
             settings.read_cuts(table, columns, self.cuts),
             barriers,
             read_features(table, columns, self.initial_features, barriers),
-            settings.read_signs(table, columns, self.monotonic_cst, data.target.loss),
+            settings.read_signs(
+                table,
+                data.target,
+                self.monotonic_cst,
+                getattr(self, "event_label", None),
+                columns,
+            ),
         )
         for feature in constraints.initial_features:
             if sign_of(feature, constraints.signs) is None:
@@ -91,7 +99,27 @@ class ConstrainedModel(TableModel):
                     "`monotonic_cst` whatever its weight."
                 )
         self._keep_target(data.target)
+        quantities = data.values.select(
+            p for p in data.values.columns if columns[p].is_quantity
+        )
+        if groups is None and (share := share_of_near_copies(quantities, data.target)):
+            warn(
+                f"About {share:.0%} of the rows are near copies of another, with much "
+                "the same target. They are fitted as separate cases. If they are one "
+                "case, such as a customer's snapshots, pass `groups` to `fit`, and to "
+                "your cross-validation. If not, pass `groups=range(len(X))`."
+            )
         return data, constraints
+
+    def _check_directions(self, data: TrainingSet, signs: Signs) -> None:
+        if signs:
+            schema, values, target = data
+            ordinary = {
+                schema.names[p]: (sign, schema.columns[p].ordinary(values[p]))
+                for p, sign in signs.items()
+                if p in values.columns
+            }
+            warn_of_erased(ordinary, target, self._predictor_.scores(values))
 
     def _read_labelled(
         self, X: Any, y: Any, sample_weight: Any, data: TrainingSet | None = None

@@ -11,7 +11,7 @@ from skfeatnn._base.regressor import Regressor
 from skfeatnn._constructor.table_settings import ConstrainedModel
 from skfeatnn._data.losses import Floats, Loss
 from skfeatnn._data.quantity import read_quantity
-from skfeatnn._data.rates import read_event
+from skfeatnn._data.rates import needed_event, read_event
 from skfeatnn._data.target import Target, class_factors, read_target
 from skfeatnn._data.values import Values
 
@@ -23,12 +23,15 @@ class TableClassifier(Classifier, ConstrainedModel):
 
     event_label: Any
     class_weight: Any
-    _event_: int
+    _event_: int | None
 
     @property
     def event_label_(self) -> Any:
-        """The class that reasons explain: `event_label`, or else the rarest."""
-        return self.classes_.tolist()[self._event_]
+        """The class that reasons explain, or None if the labels do not say."""
+        return None if self._event_ is None else self.classes_.tolist()[self._event_]
+
+    def _event(self, purpose: str) -> int:
+        return needed_event(self.classes_, self._event_, purpose)
 
     def _read_target(self, y: Any, weights: Floats) -> Target:
         return read_target(y, weights)
@@ -48,7 +51,7 @@ class TableClassifier(Classifier, ConstrainedModel):
         if len(self.classes_) > 2:
             return self._predictor_.contributions_to_likeliest(values), "log-odds"
         _, parts = self._predictor_.contributions(values, 0)
-        return (2 * self._event_ - 1) * parts, "log-odds"
+        return (2 * self._event("Reasons") - 1) * parts, "log-odds"
 
 
 class TableRegressor(Regressor, ConstrainedModel):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from skfeatnn._data.histogram import histogram_of
 from skfeatnn._data.information import entropy_of
 from skfeatnn._data.mdl import best_boundary
-from skfeatnn._data.rounding import cut_between
+from skfeatnn._data.rounding import cut_below
 from skfeatnn._data.values import Values
 from skfeatnn._model.conditions import Condition, Formula
 from skfeatnn._search.packing import Layout, Words
@@ -41,4 +41,4 @@ def sharper_threshold(
     length_now = sum(side.sum() * entropy_of(side) for side in sides if side.any())
     if length_now - best_length <= MIN_GAIN:
         return None
-    return formula.moved_to(cut_between(seen[above - 1], seen[above], column.kind))
+    return formula.moved_to(cut_below(seen, above, column.kind))

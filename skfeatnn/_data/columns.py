@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from skfeatnn._data.caller import warn
-from skfeatnn._data.levels import by_loose_key, canonical, loose_key, plain
+from skfeatnn._data.levels import canonical, loose_key, loses_digits, plain
 from skfeatnn._data.raw import Content, RawColumn
 from skfeatnn._storage.registry import stored
 
@@ -25,6 +26,10 @@ TEMPORAL_KINDS = ("datetime", "duration", "time")
 # The code of a rare or unseen level of an unordered column.
 OTHER = -1.0
 
+# A state, such as a gap, is rare if it has less of the weight than a default bin does.
+RARE_SHARE = 1 / 8
+# With this many cases its rate is known to about a tenth, and it stands on its own.
+ENOUGH_CASES = 20
 # A batch of this many values gets a warning if most are new, though under this share
 # were rare in training.
 _SIZEABLE_BATCH, _FEW_RARE = 30, 0.2
@@ -50,8 +55,9 @@ class Column:
     A comparison reads those in `rare_states`, where NaN is the gap, as the median.
 
     `spellings` pairs other forms that training had with their codes, and `rare_share`
-    is the share of training in rare levels. With `is_exact`, a value is a level only
-    if it is spelled just so.
+    is the share of training in rare levels. `matching` says what else is a level: a
+    value in another case or type ("loose"), none ("exact"), or also text that is the
+    same number ("numerals"). Only stored models have the last two.
     """
 
     name: str
@@ -69,7 +75,9 @@ class Column:
         default=(), compare=False, repr=False
     )
     rare_share: float = field(default=0.0, compare=False, repr=False)
-    is_exact: bool = field(default=False, compare=False, repr=False)
+    matching: Literal["loose", "exact", "numerals"] = field(
+        default="loose", compare=False, repr=False
+    )
 
     @property
     def is_quantity(self) -> bool:
@@ -123,7 +131,11 @@ class Column:
         if contents == {"number", "boolean"}:
             return True
         is_plain = contents <= {"number", "boolean", "text", "mixed"}
-        if self.is_exact or not (self.has_levels and is_plain):
+        if self.matching == "exact" or not (self.has_levels and is_plain):
+            return False
+        # The number 3.1 does not say whether it was "3.1" or "3.10".
+        is_numeral = raw.content == "number" and not self._reads_numerals
+        if is_numeral and any(map(loses_digits, self.levels)):
             return False
         # A selector keeps no levels, and leaves the matching to the next step.
         codes = map(self.code_of, raw.factorized[1])
@@ -147,12 +159,12 @@ class Column:
     def code_of(self, value: Any) -> float:
         """Return the code of the level that a value is, or that it alone resembles."""
         code = self._codes.get(value)
-        if code is not None or self.is_exact:
+        if code is not None or self.matching == "exact":
             return OTHER if code is None else code
         level = canonical(value, self.content in ("text", "mixed"))
         if level is None or level in self._codes:
             return self._codes.get(level, np.nan)
-        similar = self._loose_codes.get(loose_key(value), ())
+        similar = self._loose_codes.get(loose_key(value, self._reads_numerals), ())
         return similar[0] if len(similar) == 1 else OTHER
 
     @cached_property
@@ -160,11 +172,11 @@ class Column:
         """The code of each value that an export has to know, with NaN for a gap."""
         forms: dict[Any, float] = dict(self._codes) | dict(self.spellings)
         if self.content in ("text", "mixed"):
-            return {"": np.nan} | forms if not self.is_exact else forms
+            return forms if self.matching == "exact" else {"": np.nan} | forms
         # A database may hold a float in single precision, or widen one by its digits.
         for code, level in enumerate(self.levels):
             is_float = isinstance(level, float) and abs(level) < 1e38
-            if is_float and self._loose_codes[loose_key(level)] == [code]:
+            if is_float and self._loose_codes[loose_key(level, True)] == [code]:
                 single = np.float32(level)
                 for twin in (float(single), float(str(single))):
                     if twin % 1:
@@ -177,7 +189,14 @@ class Column:
 
     @cached_property
     def _loose_codes(self) -> dict[Any, list[int]]:
-        return by_loose_key(self.levels)
+        codes = defaultdict(list)
+        for code, level in enumerate(self.levels):
+            codes[loose_key(level, self._reads_numerals)].append(code)
+        return dict(codes)
+
+    @property
+    def _reads_numerals(self) -> bool:
+        return self.content not in ("text", "mixed") or self.matching == "numerals"
 
     def _report_unseen(self, example: Any, numbers: NDArray[Any], is_new: bool) -> None:
         if self.kind == "ordered":

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from skfeatnn._data.columns import Column
 from skfeatnn._data.histogram import Histogram
 from skfeatnn._data.mdl import mdl_boundaries
-from skfeatnn._data.rounding import cut_between, midpoint, roundest
+from skfeatnn._data.rounding import cut_below, half_span, midpoint, roundest
 
 MAX_BINS = 1024
 # An ordered column with more levels than this is cut like a quantity.
@@ -56,11 +56,30 @@ def choose_cuts(
     ):
         tails = ranks if strategy == "round" else _tail_boundaries(histogram, n_bins)
         ranks = _rounder_boundaries(histogram, np.union1d(ranks, tails), column.kind)
+    if strategy in ("tails", "fine") and len(histogram.values) > 1:
+        # Values that lie far apart share no bin, however few they are.
+        gaps = np.diff(histogram.values / 2)
+        ranks = np.union1d(
+            ranks, 1 + np.flatnonzero(gaps > half_span(histogram.values))
+        )
     if binning.is_supervised and len(ranks) < len(histogram.values) - 1:
         assert histogram.cells is not None
         ranks = np.union1d(ranks, mdl_boundaries(histogram.cells, MAX_BINS))
-    between, values = midpoint if strategy == "mdl" else cut_between, histogram.values
-    return np.array([between(values[i - 1], values[i], column.kind) for i in ranks])
+    values, kind = histogram.values, column.kind
+    if strategy == "mdl":
+        return np.array([midpoint(values[i - 1], values[i], kind) for i in ranks])
+    return np.array([cut_below(values, rank, kind) for rank in ranks])
+
+
+def parting_cuts(
+    cuts: NDArray[np.float64], seen: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Keep one cut between any two values, so that an empty bin joins the nearer."""
+    above = np.searchsorted(seen, cuts)
+    cuts, above = (each[(above > 0) & (above < len(seen))] for each in (cuts, above))
+    off_centre = np.abs(cuts / 2 - seen[above - 1] / 4 - seen[above] / 4)
+    order = np.lexsort((off_centre, above))
+    return cuts[order[np.unique(above[order], return_index=True)[1]]]
 
 
 def bin_indices(
@@ -92,7 +111,9 @@ def quantile_boundaries(histogram: Histogram, n_bins: int) -> NDArray[np.intp]:
 
 def _tail_boundaries(histogram: Histogram, n_bins: int) -> NDArray[np.intp]:
     """Halve each outer bin twice, as the riskiest rows often lie there."""
-    shares = np.cumsum(histogram.weights) / histogram.weights.sum()
+    # One common value at an end does not stand for the whole tail.
+    weights = histogram.weights.clip(max=histogram.weights.sum() / n_bins / 8)
+    shares = np.cumsum(weights) / weights.sum()
     tails = np.array([0.25, 0.5]) / n_bins
     ranks = np.searchsorted(shares, np.append(tails, 1 - tails)) + 1
     return ranks[ranks < len(shares)]

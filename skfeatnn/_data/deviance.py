@@ -83,14 +83,15 @@ class Deviance:
         return factor * (mean - y), factor * self.unit * slope
 
     def spread(
-        self, scores: Floats, y: Floats, weights: Floats, n_fitted: float
+        self, scores: Floats, y: Floats, weights: Floats, n_spare: float
     ) -> float:
         """Return Pearson's estimate of how far the noise exceeds `dispersion`."""
         mean = self._mean(scores)
         squares = ((y - mean) ** 2 / self._slope_and_variance(mean)[1]).mean(axis=1)
         # One more case, of the usual noise, keeps a perfect fit from being certain.
-        n_spare = max(weights.sum() - n_fitted, 0.1 * weights.sum())
-        return float((weights @ squares / self.dispersion + 1) / (n_spare + 1))
+        found = float((weights @ squares / self.dispersion + 1) / (n_spare + 1))
+        # With few residuals to say otherwise, the weights are believed.
+        return min(found, found ** (n_spare / (n_spare + 4)))
 
     def _mean(self, scores: Floats) -> Floats:
         limit = np.inf if self.link_name == "identity" else MAX_EXPONENT / self.unit

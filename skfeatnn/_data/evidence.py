@@ -1,185 +1,160 @@
-"""What a row weighs, how much evidence it is, and which rows share a fold.
+"""How much weight makes one independent case.
 
-Every trainer asks this module, and docs/input.md states its rule.
+Weights may be counts, amounts or exposures on any scale, and identical rows may be
+copies or coincidences. The residuals tell, as they tell the dispersion of a
+quasi-likelihood model: separate cases in one unit cancel, and copies add up.
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils import column_or_1d
 
-from skfeatnn._data import repeats
-from skfeatnn._data.near_copies import link_near_copies, ranks_of, varied_positions
+from skfeatnn._data.losses import Floats
 from skfeatnn._data.target import Target
 from skfeatnn._data.values import Values
 
-# A state, such as a gap, is rare if it has less of the weight than a default bin does.
-RARE_SHARE = 1 / 8
-# With this many cases its rate is known to about a tenth, and it stands on its own.
-ENOUGH_CASES = 20
-# Counts are shared out as this many rows in all, or four a cell if that is more.
-_MAX_PIECES = 50_000
-# A larger table with no repeats keeps its order, which saves a copy of it.
-_MAX_SORTED_ROWS = 100_000
-# With fewer columns, a doubled table cannot be told from a balanced design.
-_MIN_COLUMNS_TO_SEE_DOUBLING = 4
+# On a coarse table, residuals may be interactions that the additive fit lacks. They are
+# believed by a quarter when they have this many degrees of freedom.
+_DOUBTFUL_FREEDOM = 100
+# Among fewer numbers than this, noise cannot be told from real differences.
+_FEW_NUMBERS = 30
+# A row whose weight is no count stands for this many cases, if nothing says otherwise.
+_UNKNOWN_CASES = 1000
+_N_BINS, _N_SWEEPS, _SAMPLE_UNITS = 16, 3, 4096
 
 
-class Cases(NamedTuple):
-    """The rows of a table to train on, and their target. `rows` is None for all."""
+class Evidence(NamedTuple):
+    """`case_weight` is the weight of one case. The arrays have a value for each cell.
 
-    rows: NDArray[np.intp] | None
-    target: Target
-
-    def of(self, values: Values) -> Values:
-        return values if self.rows is None else values.take(self.rows)
-
-
-def read_groups(groups: Any, is_kept: NDArray[np.bool_]) -> NDArray[np.intp] | None:
-    """Number the groups of the rows that have weight. A row with none is alone."""
-    if groups is None:
-        return None
-    labels = column_or_1d(np.asarray(groups, dtype=object))
-    if len(labels) != len(is_kept):
-        raise ValueError(
-            f"`groups` has {len(labels)} values, but X has {len(is_kept)} rows."
-        )
-    codes = pd.factorize(labels[is_kept])[0]
-    codes[codes < 0] = codes.max() + 1 + np.arange(np.count_nonzero(codes < 0))
-    return codes if codes.max() > 0 else None
-
-
-def find_cases(
-    values: Values,
-    target: Target,
-    groups: NDArray[np.intp] | None = None,
-    *,
-    splits_counts: bool = False,
-    sorts: bool = False,
-) -> Cases:
-    """Merge repeated rows, and give the rest their evidence and their groups.
-
-    With `splits_counts`, a row that stands for many cases becomes many rows, so that
-    the folds can share it. With `sorts`, the order that the rows came in is forgotten.
+    `cases` is what tests of chance count. `counts` is the least number of separate
+    cases that a cell holds, and `freedom` how many of them can show noise.
     """
-    hashes = repeats.row_hashes(values)
-    if groups is not None:
-        hashes += groups.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    is_sorted = sorts and values.n_rows <= _MAX_SORTED_ROWS
-    cases, coincides = Cases(None, target), np.zeros(target.n_rows, bool)
-    if is_sorted or not _are_plain(hashes, target.weights):
-        cases, coincides = _merge(values, target, hashes, splits_counts)
-    rows, merged = cases
-    if groups is not None and rows is not None:
-        groups = np.unique(groups[rows], return_inverse=True)[1]
-    values = cases.of(values)
-    is_unknown = coincides & (groups is None)
-    if groups is None and (groups := _linked(values, merged.y, coincides)) is None:
-        return cases
-    shares = 1 / _design_effects(values, merged, groups)
-    # Rows that coincide cannot be linked, but come in copies as the others do.
-    shares[is_unknown] = shares[~is_unknown].mean()
-    return Cases(
-        rows, replace(merged, evidence=merged.evidence * shares, groups=groups)
+
+    case_weight: float
+    cases: Floats
+    counts: Floats
+    freedom: Floats
+
+
+def weigh_cells(
+    units: Values,
+    unordered: Container[int],
+    unit: NDArray[np.intp],
+    cells: Target,
+    row_weights: Floats,
+) -> Evidence:
+    """Estimate the evidence. A unit is the rows with one X, and a cell with one y too.
+
+    `unit` gives each cell's row of `units`. `row_weights` are the weights as given.
+    """
+    weights, is_of_classes = cells.weights, cells.loss.is_of_classes
+    labels = cells.y if is_of_classes else np.zeros(cells.n_rows, np.intp)
+    is_mixed = np.bincount(unit)[unit] > 1
+    # A few huge weights must not take the evidence away from all the other rows.
+    usual, heavy = 2 * _quantiles_by_class(weights, labels, [0.5, 0.95])
+    capped = np.minimum(weights, heavy)
+    centred = np.array([v - np.average(v, weights=capped) for v in cells.variables()])
+    squares = capped * (centred**2).sum(axis=0) + 1e-300
+    mixed_share = squares[is_mixed].sum() / squares.sum()
+
+    # Near 1 where separate cases often look alike, or where a row may be an average.
+    few = 0 if is_of_classes else 1 / (1 + (units.n_rows / _FEW_NUMBERS) ** 4)
+    coarseness = max(mixed_share, occupancy_of(units, unordered), few) ** 3
+    kept = np.ones(units.n_rows)
+    np.minimum.at(kept, unit, heavy * (usual / heavy) ** mixed_share / weights)
+    shrunk, residuals, leverage = weights * kept[unit], centred, 0.0
+    if coarseness > 1e-3:
+        residuals, leverage = _additive_fit(units, unordered, unit, centred, shrunk)
+        # Where the fit is exact, the constant's residuals decide.
+        residuals = np.vstack([residuals, 1e-3 * centred])
+    between = sum((np.bincount(unit, shrunk * each) ** 2).sum() for each in residuals)
+    within = (shrunk * np.where(is_mixed, kept[unit], 1)) @ (residuals**2).sum(axis=0)
+    dispersion = between / within if within > 0 else shrunk @ shrunk / shrunk.sum()
+
+    freedom = units.n_rows * (1 - leverage)
+    belief = (freedom / (freedom + _DOUBTFUL_FREEDOM)) ** 2
+    case_weight = max(
+        dispersion * (1 - coarseness * (1 - belief)),
+        _weight_of_a_count(row_weights, cells.n_rows),
+    )
+    # A cell that shares its unit with another outcome is surely no copy of one case.
+    most = np.where(is_mixed, np.inf, heavy / max(1 - coarseness, 1e-12))
+    cases = np.minimum(weights, most) / case_weight
+    if not is_of_classes:
+        coarseness *= leverage**3
+    counts = 1 + np.where(is_mixed, 1, coarseness) * np.maximum(cases - 1, 0)
+    return Evidence(
+        float(case_weight), cases, counts, np.where(is_mixed, cases, cases.clip(max=1))
     )
 
 
-def _linked(
-    values: Values, y: NDArray[np.intp], coincides: NDArray[np.bool_]
-) -> NDArray[np.intp] | None:
-    """Group near copies. A row that coincides with others is left alone."""
-    if not coincides.any():
-        return link_near_copies(values, y)
-    rows = np.flatnonzero(~coincides)
-    if (linked := link_near_copies(values.take(rows), y[rows])) is None:
-        return None
-    groups = linked.max() + np.cumsum(coincides)
-    groups[rows] = linked
-    return groups
+def _quantiles_by_class(
+    weights: Floats, labels: NDArray[np.intp], shares: list[float]
+) -> Floats:
+    """Return quantiles of each cell's class, of shape (n_shares, n_cells)."""
+    sizes, rising = np.bincount(labels), weights[np.lexsort((weights, labels))]
+    places = np.cumsum(sizes) - sizes + np.outer(shares, sizes - 1).astype(np.intp)
+    return rising[places[:, labels]]
 
 
-def _are_plain(hashes: NDArray[np.uint64], weights: NDArray[np.float64]) -> bool:
-    return bool((weights == 1).all() and np.diff(np.sort(hashes)).all())
+def _weight_of_a_count(row_weights: Floats, n_cells: int) -> float:
+    """Return the weight of one case if weights count rows, as in scikit-learn.
 
-
-def _merge(
-    values: Values, target: Target, hashes: NDArray[np.uint64], splits_counts: bool
-) -> tuple[Cases, NDArray[np.bool_]]:
-    """Return the cases, and which of them look like another by coincidence."""
-    outcomes = target.outcomes
-    cells = repeats.cells_of(hashes, outcomes)
-    are_counts = repeats.are_counts(target.weights, cells, outcomes)
-    counts: Any = (
-        np.bincount(cells.of_row, target.weights if are_counts else None) * 1.0
-    )
-    rows, y = cells.first_row, target.y[cells.first_row]
-    weights: Any = np.bincount(cells.of_row, target.weights)
-    if not repeats.are_coincidences(values, cells, counts):
-        merged = replace(target.take(rows), weights=weights, evidence=_kish(weights, y))
-        return Cases(rows, merged), np.zeros(len(rows), bool)
-
-    if len(values.columns) >= _MIN_COLUMNS_TO_SEE_DOUBLING:
-        for label in np.unique(y):
-            counts[y == label] /= repeats.copies_of_whole_class(counts[y == label])
-    evidence, coincides = counts, np.bincount(cells.pattern, counts)[cells.pattern] > 1
-    if not are_counts:
-        shares = np.bincount(cells.of_row, _kish(target.weights, target.y))
-        evidence = counts * shares / np.bincount(cells.of_row)
-    if splits_counts:
-        budget = max(_MAX_PIECES, 4 * len(rows))
-        pieces = np.ceil(counts * min(1, budget / counts.sum())).astype(np.intp)
-        rows, weights, evidence, coincides = (
-            np.repeat(each, pieces)
-            for each in (rows, weights / pieces, evidence / pieces, coincides)
-        )
-    merged = replace(target.take(rows), weights=weights, evidence=evidence)
-    return Cases(rows, merged), coincides
-
-
-def _kish(weights: NDArray[np.float64], y: NDArray[np.intp]) -> NDArray[np.float64]:
-    """Scale each class's weights to its effective size, with no row above one case."""
-    if weights.min() == weights.max():
-        return np.ones(len(weights))
-    evidence = np.empty(len(weights))
-    order = np.argsort(y, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(y[order])) + 1):
-        # A few huge weights must not take the evidence away from all the other rows.
-        own = weights[rows] / np.quantile(weights[rows], 0.95, method="lower")
-        own = np.minimum(own, 1)
-        evidence[rows] = np.minimum(own * own.sum() / (own @ own), 1)
-    # Rounding keeps weights on any scale exactly alike.
-    return np.maximum(evidence.round(10), 1e-10)
-
-
-def _design_effects(
-    values: Values, target: Target, groups: NDArray[np.intp]
-) -> NDArray[np.float64]:
-    """Return Moulton's factor for each row: how many like it make one case.
-
-    A group's rows repeat each other only as far as both labels and columns do.
+    A table that was summed up and then scaled has lost its counts. The further its
+    weights are from whole numbers, the more closely its cells are reproduced.
     """
-    sizes = np.bincount(groups)
-    of_labels = _intraclass_correlation(target.variables(), groups, sizes)
-    ranks = ranks_of(values.select(varied_positions(values)))
-    of_columns = [_intraclass_correlation(own[None], groups, sizes) for own in ranks]
-    return 1 + (sizes[groups] - 1) * of_labels * np.quantile(of_columns or [0], 0.75)
+    step = min(1.0, float(np.exp(np.log(row_weights).mean())))
+    remainder = np.abs(row_weights / step - np.round(row_weights / step)).mean()
+    is_unknown = min(1, 8 * remainder) * (n_cells / len(row_weights)) ** 3
+    return step / _UNKNOWN_CASES**is_unknown
 
 
-def _intraclass_correlation(
-    variables: NDArray[Any], groups: NDArray[np.intp], sizes: NDArray[np.intp]
-) -> float:
-    """Pool the correlation within groups over variables of shape (n, n_rows)."""
-    is_shared = sizes[groups] > 1
-    within = total = 0.0
-    for numbers in variables:
-        means = np.bincount(groups, numbers) / sizes
-        within += ((numbers - means[groups]) ** 2).sum()
-        total += ((numbers[is_shared] - numbers.mean()) ** 2).sum()
-    if total == 0:
-        return 0.0
-    return max(0.0, 1 - within / (len(groups) - len(sizes)) * is_shared.sum() / total)
+def occupancy_of(units: Values, unordered: Container[int]) -> float:
+    """Return the share of the likely combinations of values that the units fill."""
+    sample = np.arange(0, units.n_rows, -(-units.n_rows // _SAMPLE_UNITS))
+    occupancy, seen, before = float(units.n_rows), set(), np.zeros(len(sample), np.intp)
+    for position in units.columns:
+        numbers = units.select([position]).take(sample)[position]
+        codes, distinct = pd.factorize(numbers, use_na_sentinel=False)
+        # A copy of a column adds no combinations, nor do all the bits of one code.
+        if (key := (codes.tobytes(), position in unordered)) in seen:
+            continue
+        seen.add(key)
+        is_bit = len(distinct) <= 2
+        given = before * is_bit
+        counts, of_given = np.bincount(2 * codes + given), np.bincount(given)
+        # A quantity that was seen once is not expected again.
+        counts = counts if is_bit or position in unordered else counts[counts > 1]
+        occupancy *= (counts @ counts) / (of_given @ of_given)
+        before = codes * is_bit
+        if occupancy < 1e-3:
+            break
+    return min(occupancy, 1)
+
+
+def _additive_fit(
+    units: Values,
+    unordered: Container[int],
+    unit: NDArray[np.intp],
+    centred: Floats,
+    weights: Floats,
+) -> tuple[Floats, float]:
+    """Backfit a mean to each bin. Return the residuals, and the units' leverage."""
+    columns: list[Any] = []
+    for position in units.columns:
+        distinct, bins = np.unique(units[position], return_inverse=True)
+        if position not in unordered and len(distinct) > _N_BINS:
+            bins = bins * _N_BINS // len(distinct)
+        bins = bins.astype(np.min_scalar_type(len(distinct)))[unit]
+        columns.append((bins, np.bincount(bins, weights)))
+    residuals = centred.copy()
+    for bins, totals in columns * _N_SWEEPS:
+        for each in residuals:
+            each -= (np.bincount(bins, weights * each) / totals)[bins]
+    n_parameters = 1 + sum(len(totals) - 1 for _, totals in columns)
+    return residuals, min(n_parameters / units.n_rows, 1)

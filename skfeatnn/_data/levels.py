@@ -34,25 +34,28 @@ def canonical(value: Any, is_text: bool) -> Any:
     return value
 
 
-def loose_key(value: Any) -> Any:
+def loose_key(value: Any, reads_numerals: bool) -> Any:
     """Return what is left of a value without its case, its type or float64's digits."""
     value = plain(value)
-    if isinstance(value, str | bool):
+    if isinstance(value, str | bool) or not reads_numerals:
         value = unicodedata.normalize("NFKC", str(value)).strip().casefold()
-        # Only short numerals are read, as longer ones would lose digits.
-        if len(value) < 16 and value[-1:].isdigit() and "e" not in value:
-            with contextlib.suppress(ValueError):
-                value = plain(float(value))
+        value = _as_number(value) if reads_numerals else value
     if isinstance(value, float) and abs(value) < 1e38:
         return np.float32(value).tobytes()
     return value
 
 
-def by_loose_key(levels: Iterable[Any]) -> dict[Any, list[int]]:
-    codes = defaultdict(list)
-    for code, level in enumerate(levels):
-        codes[loose_key(level)].append(code)
-    return dict(codes)
+def loses_digits(level: Any) -> bool:
+    """Say whether text such as "007" would be spelled otherwise as a number."""
+    return isinstance(level, str) and str(_as_number(level)) != level
+
+
+def _as_number(text: str) -> Any:
+    # Only short numerals are read, as longer ones would lose digits.
+    if len(text) < 16 and text[-1:].isdigit() and "e" not in text:
+        with contextlib.suppress(ValueError):
+            return plain(float(text))
+    return text
 
 
 def case_twins(levels: Iterable[Any]) -> list[str]:

@@ -5,7 +5,7 @@ Scores have shape (n_rows, n_scores), and `y` is a target's `observed`.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -80,9 +80,32 @@ class LogLoss:
             observed = y[:, None] == np.arange(self.n_classes)
         return expected - observed, expected * (1 - expected)
 
-    def spread(self, scores: Floats, y: Any, weights: Floats, n_fitted: float) -> float:
+    def spread(self, scores: Floats, y: Any, weights: Floats, n_spare: float) -> float:
         """A class's noise follows from its probability, and has no scale to fit."""
         return 1.0
 
 
 Loss = LogLoss | Deviance
+
+
+def balancing_shift(loss: Loss, scores: Floats, y: Any, weights: Floats) -> Floats:
+    """Return what to add to all the scores, so that predictions add up to `y`."""
+    if loss.link_name == "identity":
+        return -weights @ (scores - y / loss.unit) / weights.sum()  # type: ignore[union-attr]
+    if isinstance(loss, Deviance):
+        # Gamma's likelihood balances ratios. Poisson's has the same link, and sums.
+        name = "poisson" if loss.link_name == "log" else loss.name
+        loss, reach = replace(loss, name=name, dispersion=1.0), 1 / loss.unit
+        totals = loss.unit * (weights @ y)
+    else:
+        totals, reach = np.bincount(y, weights, loss.n_classes), 1.0
+        totals = totals.min() if loss.n_scores == 1 else totals
+    shift = np.zeros(loss.n_scores)
+    for _ in range(50):
+        excess, slope = (weights @ each for each in loss.derivatives(scores + shift, y))
+        if (np.abs(excess) <= 1e-4 * totals).all():
+            break
+        # Classes take from each other, so whole steps for all would overshoot.
+        step = excess / (slope + 1e-300) / (2 if loss.link_name == "softmax" else 1)
+        shift -= step.clip(-reach, reach)
+    return shift

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 
 from skfeatnn._data.levels import plain
 from skfeatnn._data.raw import RawColumn
@@ -13,7 +14,8 @@ _NUMERAL = re.compile(
     r"[\s(+\-\u2212$€£¥₹]*[.,]?\d[\d\s.,'\u2019]*([eE][+-]?\d+)?[\s)%$€£¥₹-]*"
 )
 _DATE = re.compile(
-    r"\s*(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}"
+    r"\s*(\d{4}[-/]\d\d?|\d{4}[-/.]\d\d?[-/.]\d\d?"
+    r"|\d\d?([-/. ])(\d\d?|[A-Za-z]{3,9})\2\d{2,4}"
     r"|[A-Za-z]{3,9} \d\d?, \d{4}|\d\d?:\d\d(:\d\d)?)([T ]\d\d?:\d\d.*)?\s*"
 )
 # A comma that does not start a group of three digits, or that follows a point.
@@ -33,9 +35,12 @@ def diagnose(raw: RawColumn) -> str | None:
     ):
         matches = [text for text in texts if pattern.fullmatch(text)]
         if len(matches) > _MANY_NUMERALS and len(matches) >= _MIN_SHARE * len(texts):
+            odd = (str(v) for v in distinct if not pattern.fullmatch(str(plain(v))))
+            shown = ", ".join(map(repr, islice(odd, 5)))
             return (
                 f"Column {raw.name!r} is text, but most of its {len(distinct)} "
-                f"distinct values look like {looks}, such as {matches[0]!r}. Either "
+                f"distinct values look like {looks}, such as {matches[0]!r}. "
+                f"{shown and f'These do not: {shown}. '}Either "
                 "convert it, or declare it categorical with `categorical_features` or "
                 f"a categorical dtype. Try {advise(f'X[{raw.name!r}]', matches)}"
             )

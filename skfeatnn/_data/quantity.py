@@ -11,11 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
+from skfeatnn._data.caller import warn
 from skfeatnn._data.cuts import quantile_boundaries
 from skfeatnn._data.deviance import Deviance
 from skfeatnn._data.histogram import histogram_of
 from skfeatnn._data.losses import Floats
-from skfeatnn._data.outliers import grown_core, shortest_half
 from skfeatnn._data.raw import RawColumn
 from skfeatnn._data.target import Target, check_length, read_target
 from skfeatnn._storage.registry import stored
@@ -24,9 +24,10 @@ TARGET_TYPES = ("auto", "continuous", "binary", "multiclass")
 # Whole numbers are classes if they are this few, or if they number up to this many
 # classes from 0 or 1.
 _FEW_VALUES, _MAX_NUMBERED = 20, 100
-# Past a wide gap, more rows than this, or than this share, are a real segment.
-_MAX_WILD_ROWS, _MAX_WILD_SHARE = 10, 0.005
-# In a stream, a value this many deviations from the earlier ones is wild.
+# A value is wild if it lies this many times further from the others than those span,
+# and they have this many distinct values.
+_WILD_SPANS, _MIN_OTHERS = 10, 5
+# In a stream, it lies this many deviations from this many earlier rows.
 _WILD_DEVIATIONS, _MIN_EARLIER = 50, 20
 _RANGES = {
     "poisson": "at least 0",
@@ -94,12 +95,11 @@ class Scale:
 
 @dataclass(frozen=True, kw_only=True)
 class Quantity(Target):
-    """`numbers`, of shape (n_rows, n_outputs), is `given` with wild values capped.
+    """`numbers` has shape (n_rows, n_outputs).
 
     The classes are quantile bins, which stratify folds and measure information.
     """
 
-    given: Floats
     numbers: Floats
     scale: Scale
     spread: float = 1.0
@@ -124,7 +124,7 @@ class Quantity(Target):
     @property
     def outcomes(self) -> NDArray[np.intp]:
         codes = np.zeros(self.n_rows, np.intp)
-        for own in self.given.T:
+        for own in self.numbers.T:
             ranks = np.unique(own, return_inverse=True)[1]
             codes = np.unique(codes * self.n_rows + ranks, return_inverse=True)[1]
         return codes
@@ -133,12 +133,18 @@ class Quantity(Target):
         return self.observed.T
 
     def tallies(self) -> Floats:
-        return np.column_stack([self.weights, self.weights * self.given[:, 0]])
+        return np.column_stack([self.weights, self.weights * self.numbers[:, 0]])
 
     def take(self, rows: Any) -> Self:
-        return replace(
-            super().take(rows), given=self.given[rows], numbers=self.numbers[rows]
-        )
+        return replace(super().take(rows), numbers=self.numbers[rows])
+
+    def with_evidence(
+        self, evidence: Floats, case_weight: float, freedom: float
+    ) -> Self:
+        # Many copies of one row must not shrink the unit that effects are measured in.
+        scale = _scale_of(self.scale.name, self.numbers, evidence)
+        found = super().with_evidence(evidence, case_weight, freedom)
+        return replace(found, scale=replace(scale, n_rows=self.scale.n_rows))
 
     def with_spread(self, spread: float) -> Self:
         return replace(self, spread=spread)
@@ -149,9 +155,6 @@ class Quantity(Target):
 
     def sample(self, max_rows: int, rng: np.random.Generator) -> NDArray[np.intp]:
         return np.sort(rng.permutation(self.n_rows)[:max_rows])
-
-    def bias_of(self, sample: Target) -> Floats:
-        return np.zeros(self.loss.n_scores)
 
     def coarsened(self, n_classes: int) -> Self:
         return replace(self, **_strata(self.numbers[:, 0], self.weights, n_classes))
@@ -164,11 +167,15 @@ class Quantity(Target):
         """Return a chunk of a stream, on the scale of all the rows so far."""
         is_known = (earlier.n_rows >= _MIN_EARLIER) & (earlier.deviation > 0)
         reach = np.where(is_known, _WILD_DEVIATIONS * earlier.deviation, np.inf)
-        numbers = _checked(self, earlier).numbers.clip(
+        # A far value is trained on as it is, but moves the scale only so far.
+        near = _checked(self, earlier).numbers.clip(
             earlier.mean - reach, earlier.mean + reach
         )
-        scale = earlier.merged(_scale_of(earlier.name, numbers, self.weights))
-        return replace(self, numbers=numbers, scale=scale)
+        if (is_far := near != self.numbers).any():
+            row, output = np.argwhere(is_far)[0]
+            _warn_that_it_stands(self.numbers[row, output], row, "the earlier rows")
+        scale = earlier.merged(_scale_of(earlier.name, near, self.weights))
+        return replace(self, scale=scale)
 
 
 def _checked(target: Quantity, scale: Scale) -> Quantity:
@@ -188,16 +195,17 @@ def read_quantity(
     cells = np.asarray(y, dtype=object if isinstance(y, list) else None)
     if cells.ndim != 2 or not allows_several:
         cells = column_or_1d(cells, warn=True)[:, None]
-    given = np.column_stack([_as_numbers(own) for own in cells.T])[weights > 0]
-    _check_range(given, loss)
-    weights = weights[weights > 0]
-    numbers = np.column_stack([_tamed(own) for own in given.T])
+    rows = np.flatnonzero(weights)
+    numbers = np.column_stack([_as_numbers(output) for output in cells.T])[rows]
+    _check_range(numbers, loss)
+    for output in numbers.T:
+        _warn_of_wild_value(output, rows)
+    weights = weights[rows]
     n_strata = int(np.clip(np.sqrt(len(np.unique(numbers))) / 5, 4, 16))
     return Quantity(
         **_strata(numbers[:, 0], weights, n_strata),
         weights=weights,
         evidence=np.ones(len(weights)),
-        given=given,
         numbers=numbers,
         scale=_scale_of(loss, numbers, weights),
     )
@@ -226,7 +234,14 @@ def _is_continuous(y: Any) -> bool:
     if not np.isfinite(values).all() or (values % 1).any():
         return bool((values[np.isfinite(values)] % 1).any())
     is_numbered = 0 <= values[0] <= 1 and values[-1] <= 1.1 * len(values)
-    return len(values) > (_MAX_NUMBERED if is_numbered else _FEW_VALUES)
+    if is_numbered and _FEW_VALUES < len(values) <= _MAX_NUMBERED:
+        warn(
+            f"y holds {len(values)} whole numbers from {values[0]:g} to {values[-1]:g}"
+            ", which are read as classes. If they are amounts, such as marks, pass "
+            'target_type="continuous", and otherwise target_type="multiclass".'
+        )
+        return False
+    return len(values) > _FEW_VALUES
 
 
 def _as_numbers(cells: NDArray[Any]) -> Floats:
@@ -255,14 +270,25 @@ def _check_range(y: Floats, loss: str) -> None:
         )
 
 
-def _tamed(numbers: Floats) -> Floats:
-    """Move a few values that lie beyond a wide gap onto the nearest of the others."""
-    distinct = np.unique(numbers)
-    if len(distinct) < 4:
-        return numbers
-    tamed = numbers.clip(*grown_core(distinct, *shortest_half(distinct)))
-    limit = np.clip(_MAX_WILD_SHARE * len(numbers), 1, _MAX_WILD_ROWS)
-    return tamed if np.count_nonzero(tamed != numbers) <= limit else numbers
+def _warn_of_wild_value(numbers: Floats, rows: NDArray[np.intp]) -> None:
+    # Halves, because the difference of two floats can overflow.
+    halves = np.unique(numbers) / 2
+    if len(halves) <= _MIN_OTHERS + 1:
+        return
+    span = halves[-2] - halves[1]
+    for end, nearest in ((-1, -2), (0, 1)):
+        if abs(halves[end] - halves[nearest]) / _WILD_SPANS > span:
+            index = int(numbers.argmax() if end else numbers.argmin())
+            others = f"the next value, {2 * halves[nearest]:.6g}"
+            _warn_that_it_stands(numbers[index], rows[index], others)
+            return
+
+
+def _warn_that_it_stands(value: float, row: int, others: str) -> None:
+    warn(
+        f"y is {value:.15g} in row {row}, far from {others}. It stands, and can rule "
+        "the fit. If it is a code or a typing error, correct it or drop the row."
+    )
 
 
 def _strata(numbers: Floats, weights: Floats, n_strata: int) -> dict[str, Any]:

@@ -7,14 +7,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# A class with less of the weight than this is clearly the rarer.
+_RARE_EVENT = 0.4
 
-def read_event(classes: NDArray[Any], totals: NDArray[Any], event_label: Any) -> int:
-    """Return the index of the event: the one that is named, or else the rarer class."""
-    if event_label is None:
-        return len(totals) - 1 - int(np.argmin(totals[::-1].round(9)))
-    if len(classes) > 2:
-        raise ValueError(f"`event_label` is for two classes, but y has {len(classes)}.")
-    return label_index(classes, event_label, "event_label")
+
+def read_event(
+    classes: NDArray[Any], totals: NDArray[Any], event_label: Any
+) -> int | None:
+    """Return the index of the event, or None if the labels do not say which it is."""
+    if event_label is not None:
+        if len(classes) > 2:
+            raise ValueError(
+                f"`event_label` is for two classes, but y has {len(classes)}."
+            )
+        return label_index(classes, event_label, "event_label")
+    if classes.tolist() == [0, 1]:
+        return 1
+    rarest = len(totals) - 1 - int(np.argmin(totals[::-1]))
+    return rarest if totals[rarest] < _RARE_EVENT * totals.sum() else None
+
+
+def needed_event(classes: NDArray[Any], event: int | None, purpose: str) -> int:
+    if event is None:
+        raise ValueError(
+            f"{purpose} need an event, and neither of {classes.tolist()} is clearly "
+            "the rarer class. Name it with `event_label`, and fit again."
+        )
+    return event
 
 
 def label_index(classes: NDArray[Any], label: Any, setting: str) -> int:
@@ -48,13 +67,13 @@ def divergence(first: NDArray[Any], second: NDArray[Any]) -> float:
 
 
 def rate_columns(
-    counts: NDArray[Any], totals: NDArray[Any], classes: NDArray[Any], event: int
+    counts: NDArray[Any], totals: NDArray[Any], classes: NDArray[Any], event: int | None
 ) -> dict[str, NDArray[Any]]:
     """Describe `counts`, (n_bins, n_classes), out of `totals` for each class."""
     sizes = counts.sum(axis=1)
     rates = counts / np.where(sizes > 0, sizes, np.nan)[:, None]
     columns = {"count": _as_counts(sizes)}
-    if len(classes) > 2:
+    if len(classes) > 2 or event is None:
         return columns | {
             f"rate_{c}": rate for c, rate in zip(classes, rates.T, strict=True)
         }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skfeatnn._data.columns import TEMPORAL_KINDS
 
@@ -32,6 +33,27 @@ def cut_between(low: float, high: float, kind: str) -> float:
         if inner_low < inner_high:
             low, high = inner_low, inner_high
     return roundest(low, high, kind)
+
+
+def half_span(values: NDArray[np.float64]) -> float:
+    """Return half the range of the middle 80% of rising values. A half is finite."""
+    tenth = len(values) // 10
+    return values[-1 - tenth] / 2 - values[tenth] / 2
+
+
+def cut_below(values: NDArray[np.float64], rank: int, kind: str) -> float:
+    """Return a short cut between one of some rising values and the one before it."""
+    low, high = values[rank - 1 : rank + 1]
+    cut, is_wide = (
+        cut_between(low, high, kind),
+        high / 2 - low / 2 > half_span(values) / 10,
+    )
+    if kind == "number" and is_wide and cut > 0.01 * low + 0.99 * high:
+        # Across a wide gap, 999.99 belongs with 1,000, if that costs no more digits.
+        inner = roundest(0.75 * low + 0.25 * high, 0.25 * low + 0.75 * high, kind)
+        if low < inner and len(f"{inner:.15g}") <= len(f"{cut:.15g}"):
+            return inner
+    return cut
 
 
 def roundest(low: float, high: float, kind: str) -> float:

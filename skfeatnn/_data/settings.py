@@ -14,11 +14,13 @@ from numpy.typing import NDArray
 from skfeatnn._data.caller import warn
 from skfeatnn._data.columns import Column
 from skfeatnn._data.cuts import MAX_BINS
-from skfeatnn._data.losses import Loss
+from skfeatnn._data.rates import needed_event, read_event
 from skfeatnn._data.table import Table
+from skfeatnn._data.target import Target
 
 Cuts = dict[int, NDArray[np.float64]]
 
+_WORDS = {"rises": 1, "falls": -1}
 # A misspelled name in one of these would silently break a guarantee, so it is an error.
 _GUARANTEES = ("exclude", "never_combine", "always_keep", "monotonic_cst")
 
@@ -125,35 +127,41 @@ def lists_by_position(table: Table, lists: Any, setting: str) -> dict[int, list[
 
 
 def read_signs(
-    table: Table, columns: Sequence[Column], monotonic_cst: Any, loss: Loss
+    table: Table,
+    target: Target,
+    given: Any,
+    event_label: Any = None,
+    columns: Sequence[Column] = (),
 ) -> dict[int, int]:
     """Read `monotonic_cst`: a mapping, or as in scikit-learn one value a column."""
-    signs = signs_by_position(table, monotonic_cst, loss)
-    for position in signs:
-        if columns[position].kind == "unordered":
-            raise ValueError(
-                f"`monotonic_cst` names column {columns[position].name!r}, which has "
-                "no order. Make it an ordered categorical, or leave it out."
-            )
-    return signs
-
-
-def signs_by_position(table: Table, given: Any, loss: Loss) -> dict[int, int]:
     if given is None:
         return {}
     if is_list(given) and len(given := list(given)) == table.n_columns:
         given = dict(enumerate(given))
     if not isinstance(given, Mapping) or any(
-        s not in (-1, 0, 1) for s in given.values()
+        sign not in (-1, 0, 1, *_WORDS) for sign in given.values()
     ):
-        raise ValueError(f"`monotonic_cst` must map columns to 1 or -1, not {given!r}.")
-    found = locate(table, given, "monotonic_cst")
-    signs = {position: int(given[key]) for key, position in found.items() if given[key]}
-    if signs and loss.link_name == "softmax":
         raise ValueError(
-            f"`monotonic_cst` is for two classes, but y has {loss.n_outputs}."
+            "`monotonic_cst` must map columns to 1, -1, 'rises' or 'falls', not "
+            f"{given!r}."
         )
-    return signs
+    found = locate(table, given, "monotonic_cst")
+    signs = {position: given[key] for key, position in found.items() if given[key]}
+    if signs and target.loss.link_name == "softmax":
+        raise ValueError(
+            f"`monotonic_cst` is for two classes, but y has {target.n_classes}."
+        )
+    for column in columns:
+        if column.position in signs and column.kind == "unordered":
+            raise ValueError(
+                f"`monotonic_cst` names column {column.name!r}, which has no order. "
+                "Make it an ordered categorical, or leave it out."
+            )
+    up = 1
+    if target.loss.is_of_classes and _WORDS.keys() & signs.values():
+        event = read_event(target.classes, target.class_totals, event_label)
+        up = 2 * needed_event(target.classes, event, "'rises' and 'falls'") - 1
+    return {p: up * _WORDS[s] if s in _WORDS else int(s) for p, s in signs.items()}
 
 
 def read_cuts(table: Table, columns: Sequence[Column], cuts: Any) -> Cuts:

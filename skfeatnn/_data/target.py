@@ -18,6 +18,8 @@ from skfeatnn._data.losses import LogLoss, Loss
 from skfeatnn._data.sampling import capped_sample
 
 MAX_CLASSES = 1000
+# A label in one row is suspect beside two classes that weigh this many times as much.
+_LARGE_CLASS = 30
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,9 @@ class Target:
 
     `y` is each row's index into the classes, and `weights` what it weighs in the loss.
     `evidence` is how many independent cases it is worth, and rows with the same number
-    in `groups` share a fold. `find_cases` works out those two.
+    in `groups` share a fold. One case weighs `case_weight`, and a row's residual has
+    `freedom` degrees of freedom on average. The textbooks' measures count a row for
+    each `row_weight`. `find_cases` works out all but `y` and `weights`.
     """
 
     classes: NDArray[Any]
@@ -34,6 +38,9 @@ class Target:
     weights: NDArray[np.float64]
     evidence: NDArray[np.float64]
     groups: NDArray[np.intp] | None = None
+    case_weight: float = 1.0
+    freedom: float = 1.0
+    row_weight: float = 1.0
 
     @property
     def n_rows(self) -> int:
@@ -72,7 +79,8 @@ class Target:
 
     def variables(self) -> NDArray[Any]:
         """Return the target as a few numbers a row, of shape (n, n_rows)."""
-        return self.y == np.argsort(-np.bincount(self.y), kind="stable")[:10, None]
+        commonest = np.argsort(-np.bincount(self.y), kind="stable")
+        return self.y == commonest[: 1 if self.n_classes == 2 else 10, None]
 
     def tallies(self) -> NDArray[np.float64]:
         """Return what reports add up over rows, of shape (n_rows, n)."""
@@ -90,10 +98,12 @@ class Target:
     def sample(self, max_rows: int, rng: np.random.Generator) -> NDArray[np.intp]:
         return capped_sample(self.y, max_rows, rng)
 
-    def bias_of(self, sample: Target) -> NDArray[np.float64]:
-        """Return what to add to scores that were fitted on a `sample`."""
-        ratios = np.log(self.class_totals / sample.class_totals)
-        return LogLoss(self.n_classes).link(ratios[None])[0]
+    def with_evidence(
+        self, evidence: NDArray[np.float64], case_weight: float, freedom: float
+    ) -> Self:
+        return replace(
+            self, evidence=evidence, case_weight=case_weight, freedom=freedom
+        )
 
     def with_spread(self, spread: float) -> Self:
         """Return the target with less noise expected, if its loss has a scale."""
@@ -109,18 +119,21 @@ class Target:
 
     def as_evidence(self) -> Target:
         """Return the target that tests of chance and description lengths count."""
-        return replace(self, weights=self.evidence)
+        return replace(self, weights=self.evidence, case_weight=1.0)
 
     def likelihood_weights(self) -> NDArray[np.float64]:
-        """Return the weights, scaled so that their sum is an effective sample size."""
-        totals = self.class_totals
-        cases = np.bincount(self.y, self.evidence, self.n_classes)
-        return (
-            self.weights * totals.sum() / (totals**2 / np.maximum(cases, 1e-300)).sum()
-        )
+        """Return the weights in cases, as a loss is when set against a penalty."""
+        return self.weights / self.case_weight
 
     def reweighted(self, by_class: NDArray[np.float64]) -> Target:
-        return replace(self, weights=self.weights * by_class[self.y])
+        """Weigh the classes, which adds no evidence."""
+        totals = self.class_totals * by_class
+        return replace(
+            self,
+            weights=self.weights * by_class[self.y],
+            case_weight=self.case_weight
+            * (totals @ by_class / (totals.sum() or 1) or 1),
+        )
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
@@ -153,16 +166,19 @@ def read_target(
     """
     check_length(y, len(weights))
     y = label_array(y)
+    rows = np.flatnonzero(weights)
     if not weights.all():
-        y, weights = y[weights > 0], weights[weights > 0]
+        y, weights = y[rows], weights[rows]
     codes, distinct = pd.factorize(y)
     distinct = np.asarray(distinct, dtype=y.dtype)
     if y.dtype.kind in "OU":
         distinct = _usual_spellings(distinct, np.bincount(codes), classes)
+    is_unchecked = classes is None
     if classes is None:
         classes = np.unique(distinct)
         _check_class_count(classes)
         if twins := case_twins(classes.tolist()):
+            is_unchecked = False
             warn(
                 f"y has the labels {twins}, which differ only in case and are kept "
                 "apart. If they are one class, spell them alike."
@@ -173,7 +189,22 @@ def read_target(
             f"y holds {distinct[positions < 0].tolist()}, which is not among the "
             f"classes {classes.tolist()}."
         )
-    return Target(classes, positions[codes], weights, np.ones(len(weights)))
+    target = Target(classes, positions[codes], weights, np.ones(len(weights)))
+    if is_unchecked and len(classes) > 2:
+        _warn_of_lone_label(target, rows)
+    return target
+
+
+def _warn_of_lone_label(target: Target, rows: NDArray[np.intp]) -> None:
+    sizes, totals = np.bincount(target.y), target.class_totals
+    is_lone = (sizes == 1) & (totals * _LARGE_CLASS <= np.sort(totals)[-2])
+    if is_lone.any():
+        index = int(np.argmax(is_lone[target.y]))
+        warn(
+            f"The label {target.classes.tolist()[target.y[index]]!r} is only in row "
+            f"{rows[index]} of y, beside much larger classes. It stands as a class of "
+            "its own. If it is a typing error, correct it."
+        )
 
 
 def check_length(y: Any, n_rows: int) -> None:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from skfeatnn._data import settings
 from skfeatnn._data.caller import warn
-from skfeatnn._data.columns import Column
-from skfeatnn._data.evidence import ENOUGH_CASES, RARE_SHARE, Cases, find_cases
+from skfeatnn._data.cases import Cases, find_cases
+from skfeatnn._data.columns import ENOUGH_CASES, RARE_SHARE, Column
 from skfeatnn._data.levels import case_twins
 from skfeatnn._data.pooling import Pooling, is_mostly_rare, level_totals, pool_levels
 from skfeatnn._data.schema import Schema, fit_schema, with_spellings
@@ -51,10 +51,11 @@ def read_training_set(
         # With every column excluded, a model still needs one to hang its constant on.
         values = Values({0: np.full(table.n_rows, np.nan)}, table.n_rows)
     unordered = [column for column in schema.columns if column.kind == "unordered"]
-    cases = Cases(None, target)
+    cases = Cases(None, target, target.evidence)
     if needs_evidence or any(is_mostly_rare(np.ones(len(c.levels))) for c in unordered):
+        positions = {column.position for column in unordered}
         cases = find_cases(
-            values, target, groups, splits_counts=for_folds, sorts=for_folds
+            values, target, groups, positions, splits_counts=for_folds, sorts=for_folds
         )
     of_cases = cases.of(values)
 
@@ -65,16 +66,16 @@ def read_training_set(
             continue
         weights, evidence = (
             level_totals(column, of_cases[position], each)
-            for each in (cases.target.weights, cases.target.evidence)
+            for each in (cases.target.weights, cases.counts)
         )
         thin += [column] * (column.content == "text" and is_mostly_rare(evidence))
         if pooling is not None:
             columns[position] = pool_levels(column, weights, evidence, pooling)
-    limit = min(ENOUGH_CASES, RARE_SHARE * cases.target.evidence.sum())
+    limit = min(ENOUGH_CASES, RARE_SHARE * cases.counts.sum())
     for column in columns:
         if column.kind != "unordered" and (column.has_gaps or column.special):
             own = of_cases[column.position]
-            column = column.with_rare_states(own, cases.target.evidence, limit)
+            column = column.with_rare_states(own, cases.counts, limit)
         columns[column.position] = with_spellings(column, table)
     schema = Schema(tuple(columns))
     if pooled := [column.position for column in columns if column.pooled]:

@@ -19,7 +19,6 @@ def fit_codes(
     cuts: Cuts,
     style: Style,
     *,
-    monotone: Container[int] = (),
     has_first: Container[int] = (),
 ) -> list[Code]:
     """Return a code for each column that is read, with at least one bit among them."""
@@ -30,9 +29,7 @@ def fit_codes(
     for position, compact in values.each_compact(weights, target.y):
         column = schema.columns[position]
         own = binning._replace(cuts=cuts.get(position))
-        # Only a declared code may stand outside a monotone effect.
-        finds_codes = style.finds_codes and position not in monotone
-        code = fit_code(column, compact, own, style._replace(finds_codes=finds_codes))
+        code = fit_code(column, compact, own, style)
         if position in has_first and column.kind not in ("unordered", "empty"):
             code = code.with_first_bit()
         codes.append(code)

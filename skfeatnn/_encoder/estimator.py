@@ -15,13 +15,12 @@ from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.table_estimator import FeatureTransformer
 from skfeatnn._data import settings
-from skfeatnn._data.columns import Column
+from skfeatnn._data.columns import RARE_SHARE, Column
 from skfeatnn._data.cuts import MAX_BINS, STRATEGIES, Binning
-from skfeatnn._data.evidence import RARE_SHARE
 from skfeatnn._data.pooling import FEW_LEVELS, Pooling
 from skfeatnn._data.quantity import TARGET_TYPES, read_any_target
 from skfeatnn._data.table import Table
-from skfeatnn._data.target import MAX_CLASSES, Target
+from skfeatnn._data.target import Target
 from skfeatnn._data.training_set import read_training_set
 from skfeatnn._encoder.coding import MAX_BITS, REMEDY, check_length, fit_codes
 from skfeatnn._encoder.thermometer import Code, Style
@@ -162,7 +161,7 @@ class ThermometerEncoder(FeatureTransformer):
             table,
             read_any_target(y, weights, self.target_type)
             if is_supervised
-            else _any_target(y, weights),
+            else _no_target(weights[weights > 0]),
             pooling=Pooling(self._max_levels(table), self.min_frequency),
             needs_evidence=is_supervised,
             categorical_features=self.categorical_features,
@@ -173,7 +172,7 @@ class ThermometerEncoder(FeatureTransformer):
             data,
             Binning(self.strategy, self.n_bins),
             settings.read_cuts(table, data.schema.columns, self.cuts),
-            Style(self.interpolate, RARE_SHARE, finds_codes=self.interpolate),
+            Style(self.interpolate, RARE_SHARE),
             has_first=self._with_first_bit(table),
         )
         self._schema_ = data.schema
@@ -229,14 +228,9 @@ class ThermometerEncoder(FeatureTransformer):
         return frame.to_numpy()
 
 
-def _any_target(y: Any, weights: NDArray[np.float64]) -> Target:
-    """Read labels that may be absent or of any kind. They only help to tell repeats."""
-    codes = np.zeros(len(weights), np.intp)
-    if y is not None and (y := np.asarray(y)).shape == weights.shape:
-        found, distinct = pd.factorize(y, use_na_sentinel=False)
-        codes = found if len(distinct) <= MAX_CLASSES else codes
-    codes, weights = codes[weights > 0], weights[weights > 0]
-    return Target(np.arange(codes.max() + 1), codes, weights, np.ones(len(codes)))
+def _no_target(weights: NDArray[np.float64]) -> Target:
+    n_rows = len(weights)
+    return Target(np.zeros(1), np.zeros(n_rows, np.intp), weights, np.ones(n_rows))
 
 
 def _to_series(column: Column, numbers: NDArray[np.float64]) -> pd.Series:

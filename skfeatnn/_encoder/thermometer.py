@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._data.columns import OTHER, Column
-from skfeatnn._data.cuts import Binning, choose_cuts
+from skfeatnn._data.cuts import Binning, choose_cuts, parting_cuts
 from skfeatnn._data.histogram import Histogram, histogram_of
 from skfeatnn._data.values import Compact
-from skfeatnn._encoder.knots import likely_codes, ramp_knots
+from skfeatnn._encoder.knots import ramp_knots
 from skfeatnn._model.conditions import Condition, always_on, condition_on, is_missing
 from skfeatnn._model.ramp import Ramp
 from skfeatnn._storage.registry import stored
@@ -60,12 +60,12 @@ class Style(NamedTuple):
     """How a column is coded, apart from its cuts.
 
     Gaps and special codes with under `rare_share` of the weight take the median's
-    steps. With `finds_codes`, values such as -99999 are special though undeclared.
+    steps.
     """
 
     interpolate: bool
     rare_share: float
-    finds_codes: bool
+    joins_empty_bins: bool = False
 
 
 def fit_code(column: Column, compact: Compact, binning: Binning, style: Style) -> Code:
@@ -78,9 +78,6 @@ def fit_code(column: Column, compact: Compact, binning: Binning, style: Style) -
     numbers, weights, y = compact
     labels = y if binning.is_supervised else None
     histogram = histogram_of(column.ordinary(numbers), weights, labels)
-    if style.finds_codes and column.is_quantity and (found := likely_codes(histogram)):
-        column = replace(column, special=column.special + found)
-        histogram = histogram_of(column.ordinary(numbers), weights, labels)
     column = column.with_rare_states(numbers, weights, style.rare_share * weights.sum())
     flags = (
         *(condition_on(column, "in", [code]) for code in column.special),
@@ -92,7 +89,7 @@ def fit_code(column: Column, compact: Compact, binning: Binning, style: Style) -
 
     cuts = choose_cuts(column, histogram, binning)
     if style.interpolate and column.is_quantity and len(histogram.values) > 1:
-        knots = ramp_knots(histogram, cuts)
+        knots = ramp_knots(histogram, cuts, binning.cuts is not None)
         gap = column.median if column.reads_gaps_as_median else -math.inf
         special = tuple(
             (code, column.median if code in column.rare_states else -math.inf)
@@ -100,8 +97,9 @@ def fit_code(column: Column, compact: Compact, binning: Binning, style: Style) -
         )
         ramps = (Ramp(column, *ends, gap, special) for ends in pairwise(knots.tolist()))
         return Code(column, (), tuple(ramps), flags, cuts, knots)
-    bits = tuple(condition_on(column, ">=", [cut]) for cut in cuts)
-    return Code(column, (), bits, flags, cuts, _stand_ins(histogram, cuts, column))
+    used = parting_cuts(cuts, histogram.values) if style.joins_empty_bins else cuts
+    bits = tuple(condition_on(column, ">=", [cut]) for cut in used)
+    return Code(column, (), bits, flags, cuts, _stand_ins(histogram, used, column))
 
 
 def _level_flags(column: Column) -> tuple[Condition, ...]:

@@ -35,11 +35,13 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         Add constructed features to the networks' inputs.
     interpolate : bool, default=True
         Code numbers as ramps, and not as bits.
-    monotonic_cst : dict of column to 1 or -1, optional
-        The probability of ``classes_[1]`` never falls (1) or never rises (-1) with the
-        column. Gaps and special codes stand outside this. For two classes only.
+    monotonic_cst : dict of column to "rises", "falls", 1 or -1, optional
+        The event's chance only rises, or only falls, with the column. As in
+        scikit-learn, 1 and -1 say that of ``classes_[1]``. Gaps and special codes stand
+        outside this. For two classes only.
     event_label : label, optional
-        The class that reasons explain. By default the rarer of two.
+        The class that reasons explain. By default it is 1 or True among labels 0 and
+        1, and otherwise a class with under 40% of the weight, if there is one.
     class_weight : dict or "balanced", optional
         Weights for the classes in the networks' loss. They distort the probabilities,
         so prefer a decision threshold for costs.
@@ -96,7 +98,7 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         hidden_layer_sizes: int | Sequence[int] = (64,),
         construct: bool = True,
         interpolate: bool = True,
-        monotonic_cst: Mapping[Any, int] | None = None,
+        monotonic_cst: Mapping[Any, int | str] | None = None,
         event_label: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
@@ -162,7 +164,9 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         return explaining.effect_names(self.classes_)
 
     def _reading(self) -> Reading:
-        score, sign = explaining.chosen_score(self.classes_, self.event_label_)
-        return Reading(
-            score, sign, "event_rate", lambda f: f.class_shares[self.event_label_]
-        )
+        label, name = self.event_label_, "event_rate"
+        if label is None:
+            label = self.classes_.tolist()[1]
+            name = f"rate_{label}"
+        score, sign = explaining.chosen_score(self.classes_, label)
+        return Reading(score, sign, name, lambda feature: feature.class_shares[label])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._constructor.report import FeatureList
+from skfeatnn._data.losses import balancing_shift
+from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.findings import with_findings
-from skfeatnn._featnn.importance import loss_when_shuffled
-from skfeatnn._featnn.members import Member, predictor_of
+from skfeatnn._featnn.importance import importances_of, loss_when_shuffled
+from skfeatnn._featnn.members import Member, Terms, predictor_of
 from skfeatnn._featnn.planning import plan_members
 from skfeatnn._featnn.problem import Additive, Problem, fit_additive
 from skfeatnn._featnn.training import (
@@ -24,11 +27,15 @@ from skfeatnn._featnn.training import (
     fit_candidates,
 )
 from skfeatnn._jit import single_threaded_blas
+from skfeatnn._model.conditions import state_test
+from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._model.what_if import shortfalls
 
 # Each member holds out a fifth of the rows at most.
 _MIN_FOLDS = 5
-# Rows that each member measures importances on. The members' sum evens out the noise.
-_IMPORTANCE_ROWS = 300
+# The least and the most rows that each member measures importances on.
+_IMPORTANCE_ROWS = 300, 3000
+_SHORTFALL_ROWS = 300
 
 
 def fit_members(
@@ -42,7 +49,7 @@ def fit_members(
     target = problem.data.target
     folds = np.full(target.n_rows, -1)
     if problem.validation is None:
-        folds = deal_folds(target, max(n_members, _MIN_FOLDS), rng)
+        folds = deal_folds(problem.data, max(n_members, _MIN_FOLDS), rng)
     # With fewer groups than members, the members take the folds in turn.
     held_out = [folds == index % max(folds.max() + 1, 1) for index in range(n_members)]
     progress.begin()
@@ -64,22 +71,52 @@ def fit_members(
         if len(candidates) < n_members:
             progress.begin()
 
-    members, rises = [], np.zeros(len(problem.data.schema.columns))
+    members, rises = [], np.zeros((2, len(problem.data.schema.columns)))
     for member, is_held_out, additive in zip(
         choose_members(candidates), held_out, additives, strict=False
     ):
         held = problem.validation
         if is_held_out.any():
             held = problem.data.take(np.flatnonzero(is_held_out))
-        rows = rng.permutation((held or problem.data).target.n_rows)[:_IMPORTANCE_ROWS]
-        sample = (held or problem.data).take(np.sort(rows))
+        sample = _sample_of(held or problem.data, target.n_rows, rng)
         members.append(with_findings(member, additive.terms, held, sample))
         predictor = predictor_of([member], sample.schema, target.loss)
-        rises += loss_when_shuffled(
+        found = loss_when_shuffled(
             predictor, sample.values, sample.target.reweighted(problem.by_class), rng
         )
-    rises = np.clip(rises, 0, None)
-    return members, rises / (rises.sum() or 1)
+        # Members that are judged on the same rows add no evidence to each other's.
+        rises += found * [[1], [1 if is_held_out.any() else len(candidates)]]
+    return _calibrated(members, problem), importances_of(*rises)
+
+
+def _sample_of(data: TrainingSet, n_rows: int, rng: np.random.Generator) -> TrainingSet:
+    """Draw rows that keep any rare class whole, and weigh them to stand for all."""
+    size = int(np.clip(n_rows // 40, *_IMPORTANCE_ROWS))
+    sample = data.take(data.target.sample(size, rng))
+    factors = data.target.class_totals / sample.target.class_totals.clip(1e-300)
+    return sample._replace(target=sample.target.reweighted(factors))
+
+
+def _calibrated(members: list[Member], problem: Problem) -> list[Member]:
+    """Bring unseen states to the average, and the predictions' total to that of y."""
+    schema, values, target = data = problem.data
+    loss = target.loss
+    networks = predictor_of([replace(m, additive=None) for m in members], schema, loss)
+    tests, shifts = [], []
+    with single_threaded_blas():
+        for column, state, shift in shortfalls(networks, data, _SHORTFALL_ROWS):
+            tests.append(state_test(column, state))
+            shifts.append(shift)
+    zeros = np.zeros(loss.n_scores)
+    states = Terms(
+        FeatureMap(tuple(tests)), np.reshape(shifts, (-1, len(zeros))), zeros
+    )
+    members = [replace(m, additive=states.plus(m.additive)) for m in members]
+    scores = predictor_of(members, schema, loss).scores(values)
+    weights = target.reweighted(problem.by_class).weights
+    shift = balancing_shift(loss, scores, target.observed, weights)
+    constant = Terms(FeatureMap(()), states.weights[:0], shift)
+    return [replace(m, additive=constant.plus(m.additive)) for m in members]
 
 
 def _as_they_finish(tasks: Iterable[Any], n_jobs: int | None) -> Iterator[Any]:

@@ -111,6 +111,7 @@ class FeatNN(ConstrainedModel):
             self._effects_ = measure_effects(
                 self._predictor_, data, self.feature_importances_, rng
             )
+        self._check_directions(data, constraints.signs)
         return self
 
     def reasons(self, X: Any, top: int = 4) -> pd.DataFrame:

@@ -65,7 +65,7 @@ def _z_scores(formulas: FeatureMap, additive: Terms, data: TrainingSet) -> Float
     """Test each formula as one more term, beside a free intercept, by its score."""
     _, values, target = data
     gradients, curvatures = (
-        each * target.likelihood_weights()[:, None]
+        each * target.weights[:, None] * (target.evidence.sum() / target.weights.sum())
         for each in target.loss.derivatives(additive.scores(values), target.observed)
     )
     slope, size = np.hsplit(
@@ -97,7 +97,7 @@ def trusted_features(members: Sequence[Member], reading: Reading) -> pd.DataFram
     found: dict[Any, dict[int, tuple[Feature, float, float]]] = defaultdict(dict)
     for number, member in enumerate(members):
         for index, feature in enumerate(member.constructed):
-            if len(feature.conditions) > 1:
+            if len(feature.conditions) > 1 and member.has_searched:
                 key = frozenset(map(_without_threshold, feature.conditions))
                 effect = reading.factor * member.effects[index, reading.score]
                 found[key].setdefault(number, (feature, effect, member.z_scores[index]))

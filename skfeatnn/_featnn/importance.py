@@ -2,42 +2,44 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-
 import numpy as np
-from numpy.typing import NDArray
+from scipy.special import ndtri
 
+from skfeatnn._data.losses import Floats
 from skfeatnn._data.target import Target
 from skfeatnn._data.values import Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.predictor import Predictor
+from skfeatnn._model.what_if import WhatIf
+
+# The chance that any column of noise gets an importance.
+_SIGNIFICANCE = 0.05
 
 
 def loss_when_shuffled(
     predictor: Predictor, values: Values, target: Target, rng: np.random.Generator
-) -> NDArray[np.float64]:
-    """Return the rise in loss when the inputs that read each column are shuffled."""
-    feature_map, head = predictor.feature_map, predictor.head
-    inputs, weights = feature_map.matrix(values), head.first_layer(len(feature_map))
-    readers = defaultdict(list)
-    for index, feature in enumerate(feature_map.features):
-        for position in feature.columns:
-            readers[position].append(index)
+) -> Floats:
+    """Shuffle the inputs that read each column, and see how far the loss rises.
 
-    observed = target.observed
-
-    def mean_loss(sums: NDArray[np.float64]) -> float:
-        losses = target.loss.pointwise(head.scores(sums, target.loss), observed)
-        return float(np.average(losses, weights=target.weights))
-
-    rises = np.zeros(len(predictor.schema.columns))
-    shuffled = rng.permutation(values.n_rows)
+    Return the total rise and its variance, of shape (2, n_columns).
+    """
+    observed, shuffled = target.observed, rng.permutation(values.n_rows)
+    groups = np.arange(target.n_rows) if target.groups is None else target.groups
+    rises = np.zeros((2, len(predictor.schema.columns)))
     with single_threaded_blas():
-        sums = inputs @ weights
-        baseline = mean_loss(sums)
-        for position, indices in readers.items():
-            own = inputs[:, indices]
-            # The first layer is linear, so only the shuffled inputs' part is redone.
-            change = (own[shuffled] - own) @ weights[indices]
-            rises[position] = mean_loss(sums + change) - baseline
+        what_if = WhatIf(predictor, values)
+        before = target.loss.pointwise(what_if.scores, observed)
+        for position, indices in what_if.readers.items():
+            scores = what_if.with_inputs(position, what_if.inputs[:, indices][shuffled])
+            rise = target.weights * (target.loss.pointwise(scores, observed) - before)
+            by_group = np.bincount(groups, rise - rise.mean())
+            rises[:, position] = rise.sum(), by_group @ by_group
     return rises
+
+
+def importances_of(rises: Floats, variances: Floats) -> Floats:
+    """Return shares of the rises, each shrunk to 0 as it comes down to chance."""
+    chance = ndtri(_SIGNIFICANCE / len(rises)) ** 2 * variances
+    is_real = rises > np.sqrt(chance)
+    rises = is_real * (rises - chance / np.where(is_real, rises, 1)) + 0.0
+    return rises / (rises.sum() or 1)

@@ -36,6 +36,15 @@ class Terms:
     def scores(self, values: Values) -> NDArray[np.float64]:
         return self._sums.of_rows(values) + self.intercept
 
+    def plus(self, other: Terms | None) -> Terms:
+        if other is None:
+            return self
+        return Terms(
+            FeatureMap(other.feature_map.features + self.feature_map.features),
+            np.vstack([other.weights, self.weights]),
+            other.intercept + self.intercept,
+        )
+
     @cached_property
     def _sums(self) -> WeightedSums:
         return WeightedSums(self.feature_map, self.weights)
@@ -76,6 +85,8 @@ class Member:
     # Each constructed feature's effect on the scores, and its held-out rows' evidence.
     effects: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 0)))
     z_scores: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    # False where `constructed` was found on another member's rows.
+    has_searched: bool = True
 
     @property
     def input_names(self) -> list[str]:

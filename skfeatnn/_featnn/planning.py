@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._constructor.report import FeatureList
 from skfeatnn._featnn.findings import confirmed
 from skfeatnn._featnn.problem import Additive, Problem
 from skfeatnn._featnn.training import Plan, lean_losses, search
@@ -29,11 +30,11 @@ def plan_members(
     """
     found, n_members = search(problem, held_out[0], rng), len(held_out)
     if not (found and (held_out[0].any() or problem.validation)):
-        return [Plan(found, tries_lean=False)] * n_members
+        return _shared(found, n_members)
     lean, plain = lean_losses(problem, held_out[0], found, additive, rng)
     if lean.sum() < _CRISP_SHARE * plain.sum():
         # With the user's own validation rows, every search would read the same rows.
-        others = Plan(found if problem.validation else None)
+        others = Plan(found, is_own=False) if problem.validation else Plan()
         return [Plan(found), *[others] * (n_members - 1)]
     kept = np.sort(rng.permutation(np.flatnonzero(~held_out[0]))[:_SIGN_ROWS])
     searched, held = (
@@ -42,4 +43,8 @@ def plan_members(
         )
         for part in (problem.data.take(kept), problem.held(held_out[0]))
     )
-    return [Plan(confirmed(found, additive.terms, searched, held), False)] * n_members
+    return _shared(confirmed(found, additive.terms, searched, held), n_members)
+
+
+def _shared(found: FeatureList, n_members: int) -> list[Plan]:
+    return [Plan(found, False, is_own=index == 0) for index in range(n_members)]

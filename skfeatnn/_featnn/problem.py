@@ -109,10 +109,10 @@ def prepare(
         kept = {scores[i].column.position for i in best}
         kept = kept.union(*(feature.columns for feature in initial))
         data = data._replace(values=data.values.select(sorted(kept)))
-    style = Style(interpolate, np.inf, True)
-    codes = fit_codes(data, Binning(), cuts, style, monotone=signs)
+    style = Style(interpolate, rare_share=np.inf, joins_empty_bins=True)
+    codes = fit_codes(data, Binning(), cuts, style)
     # The additive model can afford more knots, and so can follow a spike.
-    fine = fit_codes(data, Binning("fine", _FINE_BINS), cuts, style, monotone=signs)
+    fine = fit_codes(data, Binning("fine", _FINE_BINS), cuts, style)
     limits = Limits(barriers=barriers)
     recipe = Recipe(
         limits=limits, initial_features=initial, cuts=cuts, max_rows=_SEARCH_ROWS
@@ -142,12 +142,13 @@ def fit_additive(
     if len(rows) > _ADDITIVE_ROWS:
         rows = np.sort(rng.permutation(rows)[:_ADDITIVE_ROWS])
         data = data.take(rows)
-    weights = data.target.reweighted(problem.by_class).likelihood_weights()
+    target = data.target.reweighted(problem.by_class)
+    weights = target.likelihood_weights()
     design = Design(
         column_parts(problem.fine_codes, data.values, weights, problem.signs), len(rows)
     )
     feature_map = FeatureMap(tuple(f for part in design.parts for f in part.features))
-    fit = AdditiveFit(design, data.target.observed, weights, data.target.loss)
+    fit = AdditiveFit(design, target)
     baseline = fit.misfit(fit.scores)
     fit.learn()
     may_pay = problem.recipe is not None and _search_may_pay(
@@ -155,6 +156,8 @@ def fit_additive(
     )
     is_handed = (design.kinds != STATE) & (len(problem.codes) <= MAX_NETWORK_COLUMNS)
     is_handed &= np.bincount(design.part_of)[design.part_of] <= FEW_LEVELS
+    # Held-out groups stop a network before it has learned the effects within them.
+    is_handed &= target.groups is None
     additives = []
     for is_held_out in held_out:
         fit.weights = weights * ~is_held_out[rows]

@@ -58,7 +58,7 @@ class FeatNNRegressor(FeatNN, TableRegressor):
         hidden_layer_sizes: int | Sequence[int] = (64,),
         construct: bool = True,
         interpolate: bool = True,
-        monotonic_cst: Mapping[Any, int] | None = None,
+        monotonic_cst: Mapping[Any, int | str] | None = None,
         categorical_features: Any = None,
         special_codes: Mapping[Any, Sequence[Any]] | None = None,
         cuts: Mapping[Any, Sequence[Any]] | None = None,

@@ -12,6 +12,7 @@ from sklearn.base import clone
 
 from skfeatnn._constructor.construction import construct
 from skfeatnn._constructor.report import Describer, FeatureList
+from skfeatnn._data.evidence import occupancy_of
 from skfeatnn._data.folds import stratified_folds
 from skfeatnn._data.losses import Floats
 from skfeatnn._data.target import Target
@@ -29,7 +30,7 @@ from skfeatnn._network.fitting import Examples, Fit, fit_network
 from skfeatnn._network.scaling import trust_in_bits
 from skfeatnn._network.settings import automatic_batch_size
 
-# With fewer rows, a fold is too small to stop a network on.
+# A smaller table that lists most combinations, as a truth table does, needs every row.
 _MIN_ROWS_TO_SPLIT = 50
 # Training rows are held as bytes from 0 to this, so that a million fit in memory.
 _BYTE = 255
@@ -58,10 +59,12 @@ class Candidates(NamedTuple):
 
 
 def deal_folds(
-    target: Target, n_folds: int, rng: np.random.Generator
+    data: TrainingSet, n_folds: int, rng: np.random.Generator
 ) -> NDArray[np.intp]:
     """Return each row's fold, or -1 for a row that is never held out."""
-    if target.n_rows < _MIN_ROWS_TO_SPLIT:
+    schema, values, target = data
+    unordered = {c.position for c in schema.columns if c.kind == "unordered"}
+    if target.n_rows < _MIN_ROWS_TO_SPLIT and occupancy_of(values, unordered) > 0.5:
         return np.full(target.n_rows, -1)
     return stratified_folds(target, n_folds, rng)
 
@@ -71,6 +74,7 @@ class Plan(NamedTuple):
 
     constructed: FeatureList | None = None
     tries_lean: bool = True
+    is_own: bool = True
 
 
 def search(
@@ -109,7 +113,7 @@ def fit_candidates(
     network, losses = _train(
         problem, inputs.features, training, validation, swings, rng
     )
-    member = Member(network, constructed, data.schema, inputs)
+    member = Member(network, constructed, data.schema, inputs, has_searched=plan.is_own)
     if additive is not None:
         member = replace(member, additive=additive.offset)
     if not (plan.tries_lean and formulas and len(losses)):
@@ -120,7 +124,9 @@ def fit_candidates(
         for examples in (training, validation)
     )
     network, of_lean = _train_lean(problem, formulas, training, validation, rng)
-    lean = Member(network, constructed, data.schema, FeatureMap(formulas))
+    lean = replace(
+        member, network=network, feature_map=FeatureMap(formulas), additive=None
+    )
     return Candidates(Trained(member, losses), Trained(lean, of_lean))
 
 

@@ -46,6 +46,14 @@ class Bins:
             lowest[is_code] = np.nextafter(lowest[is_code], np.inf)
         return np.concatenate([lowest, [np.nan], self.column.special])
 
+    def states(self) -> list[list[int]]:
+        """Return the bins that hold no ordinary values, as a table's rows have them."""
+        column, gap = self.column, self.n_ordinary
+        states = [[index] for index in range(gap, len(self))]
+        if column.kind != "unordered" or column.pooled:
+            return states
+        return [[gap - 1], [gap]] if column.has_gaps else [[gap - 1, gap]]
+
     def of(self, numbers: NDArray[np.float64]) -> NDArray[np.intp]:
         """Return each number's bin."""
         if self.column.kind == "unordered":
@@ -61,7 +69,7 @@ class Bins:
 
         Unless the column is unordered, those must be neighbours.
         """
-        chosen, gap = set(chosen), self.n_ordinary
+        chosen, gap = set(map(int, chosen)), self.n_ordinary
         # So that the text always says where a gap goes.
         column = replace(self.column, has_gaps=self.column.has_gaps or gap in chosen)
         if max(chosen) > gap:

@@ -181,7 +181,13 @@ class Condition:
         if self.test == "not in" and not self.operand:
             return f"{name} (always on)" if self.missing else f"{name} is not missing"
         text = self._comparison_text(name, nested)
-        for number in self.excluded:
+        # A list of rules says once, below them, how a new level is read.
+        codes = (
+            ((), ())
+            if self.column.kind == "unordered"
+            else (self.excluded, self.included)
+        )
+        for number in codes[0]:
             text += f" and {name} != {text_value(self.column.to_value(number))}"
         if (
             self.column.has_gaps
@@ -189,9 +195,7 @@ class Condition:
             and self.test in ("not in", "false")
         ):
             text += f" and {name} is not missing"
-        others = [
-            f"{name} == {text_value(self.column.to_value(n))}" for n in self.included
-        ]
+        others = [f"{name} == {text_value(self.column.to_value(n))}" for n in codes[1]]
         others += [f"{name} is missing"] * (self.column.has_gaps and self.missing)
         text = " or ".join([text, *others])
         return f"({text})" if nested and others else text
@@ -283,3 +287,12 @@ def is_missing(column: Column) -> Condition:
 
 def always_on(column: Column) -> Condition:
     return Condition(column, "not in", missing=True)
+
+
+def state_test(column: Column, state: float) -> Condition:
+    """Return the test for a gap, a special code, or any level that is not listed."""
+    if state != state:
+        return is_missing(column)
+    if column.kind == "unordered":
+        return condition_on(column, "not in", range(len(column.levels)))
+    return condition_on(column, "in", [state])

@@ -23,13 +23,36 @@ _ACTIVATE: dict[str, Any] = {
 }
 
 
+def compressed(X: Any, bounds: Floats | None) -> Any:
+    """Bring far values closer, and keep their order.
+
+    `bounds` has a column for each input: the two ends of the range that stays as it is,
+    and then for each end the unit in which a double logarithm goes on from there.
+    """
+    if bounds is None or np.isinf(bounds[:2]).all():
+        return X
+    if sparse.issparse(X) and (bounds[0] <= 0).all() and (bounds[1] >= 0).all():
+        X = X.astype(np.float64)
+        X.sum_duplicates()
+        X.data = compressed(X.data[None], bounds[:, X.indices])[0]
+        return X
+    X = np.array(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
+    for sign, ends, units in zip((-1, 1), bounds[:2], bounds[2:], strict=True):
+        rows, columns = np.nonzero(ends < X if sign > 0 else ends > X)
+        end, unit = ends[columns], units[columns]
+        with np.errstate(all="ignore"):
+            beyond = np.minimum(sign * (X[rows, columns] - end) / unit, 1e308)
+        X[rows, columns] = end + sign * unit * np.log1p(np.log1p(beyond))
+    return X
+
+
 @stored
 @dataclass(frozen=True, eq=False)
 class Network:
     """Each layer's weights, of shape (n_inputs, n_outputs), and its biases.
 
     `is_squared` says that the outputs are logistic units trained on squared error.
-    Inputs are clipped to `bounds`, of shape (2, n_inputs), if there are any.
+    Inputs are compressed outside `bounds`, as in `compressed`, if there are any.
     """
 
     coefs: list[NDArray[np.float64]]
@@ -40,7 +63,7 @@ class Network:
 
     def __post_init__(self) -> None:
         sizes = self.sizes
-        if self.bounds is not None and self.bounds.shape != (2, sizes[0]):
+        if self.bounds is not None and self.bounds.shape != (4, sizes[0]):
             raise ValueError("a network's bounds do not fit its inputs")
         shapes = [array.shape for array in (*self.coefs, *self.intercepts)]
         if shapes != [*pairwise(sizes), *((size,) for size in sizes[1:])]:
@@ -57,7 +80,7 @@ class Network:
         with single_threaded_blas(), np.errstate(all="ignore"):
             scores = np.concatenate(
                 [
-                    self.scores(self._clip(block) @ self.coefs[0], loss)
+                    self.scores(compressed(block, self.bounds) @ self.coefs[0], loss)
                     for block in blocks
                 ]
             )
@@ -72,19 +95,6 @@ class Network:
             coefs=[*self.coefs[:-1], self.coefs[-1] * factor],
             intercepts=[*self.intercepts[:-1], self.intercepts[-1] * factor + shift],
         )
-
-    def _clip(self, X: Any) -> Any:
-        if self.bounds is None:
-            return X
-        low, high = self.bounds
-        if not sparse.issparse(X):
-            return np.minimum(np.maximum(X, low), high)
-        if (low > 0).any() or (high < 0).any():
-            return self._clip(X.toarray())
-        X = X.astype(np.float64)
-        X.sum_duplicates()
-        np.clip(X.data, low[X.indices], high[X.indices], out=X.data)
-        return X
 
     def layer_outputs(self, first_sums: Floats) -> list[Floats]:
         """Return each hidden layer's outputs, and then the last layer's sums.

@@ -38,6 +38,11 @@ class Ramp:
     def columns(self) -> frozenset[int]:
         return frozenset([self.column.position])
 
+    def passes(self, number: float) -> float:
+        """Return the height at an ordinary value."""
+        height = (number / 2 - self.low / 2) / (self.high / 2 - self.low / 2)
+        return min(max(height, 0), 1)
+
     def continues(self, other: Ramp) -> bool:
         """Say whether this is the next output of the same code."""
         return self.low == other.high and _READING(self) == _READING(other)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skfeatnn._jit import kernel
+from skfeatnn._model.network import compressed
 from skfeatnn._network.layers import Floats
 from skfeatnn._network.scaling import Scaling, dense
 
@@ -35,9 +36,7 @@ class Batches:
         self._chosen = np.arange(len(y)) if chosen is None else chosen
         self._X = X if sparse.issparse(X) else dense(X)
         self._dtype = dtype
-        offset, factor, bounds = scaling
-        limits = np.array([[-np.inf], [np.inf]]) if bounds is None else bounds
-        self._scaling = np.array(np.broadcast_arrays(offset, factor, *limits))
+        self._scaling, self._bounds = np.array(scaling[:2]), scaling.bounds
         self.n_rows = len(self._chosen)
         self.y = np.ascontiguousarray(y.reshape(len(y), -1)[self._chosen], np.float64)
         self.offsets = (np.empty((len(y), 0)) if offsets is None else offsets)[
@@ -74,8 +73,9 @@ class Batches:
 
     def _scaled(self, rows: NDArray[np.intp]) -> Floats:
         X = self._X
-        if sparse.issparse(X):
-            X, rows = dense(X[rows]), np.arange(len(rows))
+        is_bounded = self._bounds is not None and np.isfinite(self._bounds[:2]).any()
+        if sparse.issparse(X) or is_bounded:
+            X, rows = dense(compressed(X[rows], self._bounds)), np.arange(len(rows))
         scaled = np.empty((len(rows), X.shape[1]), dtype=self._dtype)
         _gather_scaled(X, rows, self._scaling, scaled)
         return scaled
@@ -85,9 +85,8 @@ class Batches:
 def _gather_scaled(
     X: Floats, rows: NDArray[np.intp], scaling: Floats, out: Floats
 ) -> None:
-    offset, factor, low, high = scaling[0], scaling[1], scaling[2], scaling[3]
+    offset, factor = scaling[0], scaling[1]
     for row in range(len(rows)):
         source = rows[row]
         for column in range(X.shape[1]):
-            value = min(max(X[source, column], low[column]), high[column])
-            out[row, column] = (value - offset[column]) * factor[column]
+            out[row, column] = (X[source, column] - offset[column]) * factor[column]

@@ -18,11 +18,13 @@ from skfeatnn._base.estimator import Estimator
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import ProgressMixin, with_callbacks
 from skfeatnn._data.caller import warn
-from skfeatnn._data.evidence import read_groups
+from skfeatnn._data.groups import read_groups
 from skfeatnn._data.losses import Floats, Loss
-from skfeatnn._data.settings import signs_by_position
+from skfeatnn._data.settings import read_signs
 from skfeatnn._data.table import Table
 from skfeatnn._data.target import Target, read_weights
+from skfeatnn._data.values import Values
+from skfeatnn._model.monotone import warn_of_erased
 from skfeatnn._model.network import Network
 from skfeatnn._network.fitting import (
     Examples,
@@ -105,7 +107,6 @@ class Backprop(ProgressMixin, Estimator):
         goes_on = self.warm_start and hasattr(self, "_network_")
         read = partial(self._read_target, goes_on=goes_on)
         examples = self._read(X, y, sample_weight, read, reset=not goes_on)
-        start = self._start(examples.target) if goes_on else None
         settings = self._with_signs(settings, X, examples.target)
         # A network past the limit is refused before any slow work.
         settings.layer_sizes(self.n_features_in_, examples.target)
@@ -117,12 +118,19 @@ class Backprop(ProgressMixin, Estimator):
         )
         if validation is None and settings.may_hold_out_rows:
             examples = examples.as_cases(grouped)
+        start = self._start(examples.target) if goes_on else None
         n_steps = None if self.prune else self.max_iter
         with self._progress("epoch", n_steps, X, y, sample_weight) as progress:
             self._keep_target(examples.target)
             progress.attributes_of = _as_attributes
             fit = fit_network(settings, examples, validation, rng, start, progress)
             self._keep(fit, examples.target)
+        if signs := settings.monotonic_cst:
+            names, values = Table(X).names, Values.of_matrix(examples.X)
+            factor, shift = self._to_raw
+            scores = fit.network.apply(examples.X, self._loss) * factor + shift
+            signed = {names[p]: (sign, values[p]) for p, sign in signs.items()}
+            warn_of_erased(signed, examples.target, scores)
         if fit.history.failure:
             message = f"Training {fit.history.failure}."
             warn(message, ConvergenceWarning)
@@ -192,7 +200,7 @@ class Backprop(ProgressMixin, Estimator):
     def _with_signs(self, settings: Settings, X: Any, target: Target) -> Settings:
         if self.monotonic_cst is None:
             return settings
-        signs = signs_by_position(Table(X), self.monotonic_cst, target.loss)
+        signs = read_signs(Table(X), target, self.monotonic_cst)
         return settings._replace(monotonic_cst=signs)
 
     def _start(self, target: Target) -> Start:

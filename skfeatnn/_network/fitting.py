@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from skfeatnn._base.checks import make_generator
 from skfeatnn._base.progress import Progress
-from skfeatnn._data.evidence import find_cases
+from skfeatnn._data.cases import find_cases
 from skfeatnn._data.folds import held_out_rows
+from skfeatnn._data.losses import balancing_shift
 from skfeatnn._data.target import Target, class_factors
 from skfeatnn._data.values import Values
 from skfeatnn._jit import single_threaded_blas
@@ -22,8 +23,6 @@ from skfeatnn._network.layers import Floats
 from skfeatnn._network.learner import Learner
 from skfeatnn._network.pruning import train_and_prune
 from skfeatnn._network.scaling import (
-    HIGH,
-    LOW,
     TOTAL,
     Scaling,
     implied_summary,
@@ -47,7 +46,7 @@ class Examples(NamedTuple):
     def as_cases(self, groups: NDArray[np.intp] | None) -> Examples:
         """Merge copies and share out counts, so that rows can be held out fairly."""
         values = Values.of_matrix(self.X)
-        rows, target = find_cases(values, self.target, groups, splits_counts=True)
+        rows, target, _ = find_cases(values, self.target, groups, splits_counts=True)
         return Examples(self.X if rows is None else self.X[rows], target)
 
 
@@ -120,6 +119,12 @@ def fit_network(
             learner, batches(examples, kept), held_out, schedule, rng, progress
         )
         network = progress.current_model()
+    is_alone = examples.offsets is None and settings.fit_intercept
+    if is_alone and not target.loss.is_of_classes:
+        # Early stopping, or a few large values among the held-out rows, leave a bias.
+        scores = network.apply(X, target.loss)
+        shift = balancing_shift(target.loss, scores, target.observed, target.weights)
+        network = network.rescaled(1, shift)
     stream = Stream(summary, given.coarsened(1).class_totals, int(rng.integers(2**31)))
     return Fit(network, stream, history, learner.count_live_links())
 
@@ -154,7 +159,11 @@ def fit_chunk(
     # Batches have a mean weight of 1, which would undo the class weights of a pure
     # chunk.
     batches.weights *= target.weights.sum() / given.weights.sum()
-    schedule = replace(settings.schedule(given), max_epochs=1)
+    schedule = replace(
+        settings.schedule(given),
+        max_epochs=1,
+        allows_any_loss=bool(start) and not given.loss.is_of_classes,
+    )
     progress.current_model = lambda: learner.to_network(
         scaling, start and start.network
     )
@@ -177,17 +186,11 @@ def _scale(
     # Rows count by their evidence, so that the scale of the weights cannot matter.
     weights = target.weights * (target.evidence.sum() / target.weights.sum())
     summary, bounds = summarise(X, weights, earlier), None
-    # Clipping a network that was trained without bounds would change its outputs.
+    # A network that was trained without bounds would change its outputs with them.
     if settings.scales_itself and not (start and start.network.bounds is None):
-        extremes = summary[[LOW, HIGH]]
-        if start and earlier is not None:
-            # Earlier rows count through their bounds, where those are finite.
-            is_bounded = np.isfinite(np.asarray(start.network.bounds))
-            extremes = np.where(
-                is_bounded, summarise(X, weights)[[LOW, HIGH]], extremes
-            )
-        bounds = input_bounds(X, extremes, start and start.network.bounds)
-        if (extremes[0] < bounds[0]).any() or (extremes[1] > bounds[1]).any():
+        chunk = summary if earlier is None else summarise(X, weights)
+        bounds = input_bounds(X, chunk, earlier, start and start.network.bounds)
+        if np.isfinite(bounds[:2]).any():
             summary = summarise(X, weights, earlier, bounds)
     return summary, settings.scaling(summary, bounds, summary[TOTAL, 0])
 

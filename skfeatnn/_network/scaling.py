@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skfeatnn._data.evidence import ENOUGH_CASES, RARE_SHARE
+from skfeatnn._data.columns import ENOUGH_CASES, RARE_SHARE
 from skfeatnn._jit import kernel
+from skfeatnn._model.network import compressed
 from skfeatnn._network.layers import Floats
 
 # Rows of the summary of the inputs, which has a column for each input.
@@ -18,7 +19,7 @@ TOTAL, MEAN, SQUARES, LOW, HIGH = range(5)
 
 
 class Scaling(NamedTuple):
-    """A network sees `(x - offset) * factor`, once `x` is clipped to `bounds`."""
+    """A network sees `(x - offset) * factor`, once `x` is compressed by `bounds`."""
 
     offset: NDArray[np.float64]
     factor: NDArray[np.float64]
@@ -54,9 +55,9 @@ def summarise(
     if earlier is not None:
         summary = earlier.copy()
     for rows, block in dense_blocks(X):
-        if bounds is not None:
-            block = dense(np.clip(block, *bounds))
-        _add_to_summary(block, np.array(weights[rows]), summary)
+        _add_to_summary(
+            dense(compressed(block, bounds)), np.array(weights[rows]), summary
+        )
     return summary
 
 

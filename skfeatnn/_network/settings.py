@@ -75,7 +75,7 @@ class Settings(NamedTuple):
     def holds_out_rows(self, target: Target) -> bool:
         if self.early_stopping != "auto":
             return bool(self.early_stopping)
-        counts = np.bincount(target.y, target.evidence) + 1e-6
+        counts = np.bincount(target.y)
         return (
             self.stops_early_by_default
             and counts.sum() >= _MIN_ROWS_TO_SPARE

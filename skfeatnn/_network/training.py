@@ -46,6 +46,7 @@ class Schedule:
     tol: float
     target_error: float | None
     lasso: float = 0.0
+    allows_any_loss: bool = False
 
 
 @dataclass
@@ -106,7 +107,8 @@ class _Monitor:
     def should_stop(self, loss: float) -> bool:
         history, schedule = self.history, self.schedule
         # A blown-up network can stay finite, but no sane one's loss is this large.
-        if not loss < (1e6 if schedule.solver != "lbfgs" else math.inf):
+        is_bounded = schedule.solver != "lbfgs" and not schedule.allows_any_loss
+        if not loss < (1e6 if is_bounded else math.inf):
             raise _divergence(schedule)
         history.losses.append(loss)
         if self.validation is not None:

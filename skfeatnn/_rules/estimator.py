@@ -43,11 +43,13 @@ class NeuroRuleClassifier(ShowsTable, TableClassifier):
     ----------
     max_rules : int, default=12
         Most rules, not counting the default.
-    monotonic_cst : dict of column to 1 or -1, optional
-        The probability of ``classes_[1]`` never falls (1) or never rises (-1) with the
-        column. Gaps and special codes stand outside this. For two classes only.
+    monotonic_cst : dict of column to "rises", "falls", 1 or -1, optional
+        The event's chance only rises, or only falls, with the column. As in
+        scikit-learn, 1 and -1 say that of ``classes_[1]``. Gaps and special codes stand
+        outside this. For two classes only.
     event_label : label, optional
-        The class that reasons explain. By default the rarer of two.
+        The class that reasons explain. By default it is 1 or True among labels 0 and
+        1, and otherwise a class with under 40% of the weight, if there is one.
     class_weight : dict or "balanced", optional
         The cost of getting each class wrong, such as ``{"bad": 5, "good": 1}``. It
         moves the rules' labels, and neither their conditions nor their rates.
@@ -74,7 +76,7 @@ class NeuroRuleClassifier(ShowsTable, TableClassifier):
     default_rule_ : Rule
         What is predicted when no rule fires.
     fidelity_ : float
-        The share of the training weight on which rules and network agree.
+        The share of the training weight on which the rules and their teacher agree.
     teacher_ : {"scorecard", "network"}
         The model that the rules were fitted to.
     network_ : BackpropClassifier
@@ -111,7 +113,7 @@ class NeuroRuleClassifier(ShowsTable, TableClassifier):
         self,
         *,
         max_rules: int = 12,
-        monotonic_cst: Mapping[Any, int] | None = None,
+        monotonic_cst: Mapping[Any, int | str] | None = None,
         event_label: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
@@ -188,9 +190,10 @@ class NeuroRuleClassifier(ShowsTable, TableClassifier):
                 report.class_counts(self._predictor_, values, target)
             )
             self.rules_ = RuleList(rules)
-            theirs = self._network_predictor_.predictions(values) * by_class
+            theirs = teacher.predictor.predictions(values) * by_class
             is_same = self._decide(values) == theirs.argmax(axis=1)
             self.fidelity_ = float(np.average(is_same, weights=target.weights))
+        self._check_directions(data, constraints.signs)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -254,7 +257,8 @@ class NeuroRuleClassifier(ShowsTable, TableClassifier):
         values = self._read(X)
         explaining.check_top(top)
         fired = self._predictor_.sums.of_rows(values, first_to_fire)
-        texts = reason_texts(self._with_default(), fired, values, self._event_, top)
+        event = self._event("Reasons")
+        texts = reason_texts(self._with_default(), fired, values, event, top)
         return explaining.reasons_frame(X, texts)
 
     def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:

@@ -108,7 +108,7 @@ def class_counts(predictor: Predictor, values: Values, target: Target) -> Floats
 
 
 def describe(
-    predictor: Predictor, counts: Floats, classes: list[Any], event: int
+    predictor: Predictor, counts: Floats, classes: list[Any], event: int | None
 ) -> RuleList:
     """Return the rules with their figures. The default comes last."""
     head, rules = predictor.head, RuleList()
@@ -118,7 +118,7 @@ def describe(
         premises, head.shares.tolist(), counts, head.decisions, strict=True
     ):
         support = float(own.sum() / counts.sum())
-        rated = decision if len(classes) > 2 else event
+        rated = decision if len(classes) > 2 else 1 if event is None else event
         precision = float(own[decision] / (own.sum() or 1))
         rules.append(
             Rule(
@@ -147,13 +147,17 @@ def as_text(rules: RuleList, classes: list[Any]) -> str:
     """Print rules whose last is the default."""
     lines = [repr(rules)]
     columns = {c.column for rule in rules for c in rule.conditions}
-    stand_ins = [
-        f"{column.name} = {text_value(column.to_value(column.median))}"
-        for column in sorted(columns, key=lambda column: column.position)
-        if not column.has_gaps and not np.isnan(column.median)
-    ]
-    if stand_ins:
-        lines.append(f"A missing value is read as: {', '.join(stand_ins)}")
+    for subject, is_read in (
+        ("A missing value", lambda column: not column.has_gaps),
+        ("A new level", lambda column: column.kind == "unordered"),
+    ):
+        stand_ins = [
+            f"{column.name} = {text_value(column.to_value(column.median))}"
+            for column in sorted(columns, key=lambda column: column.position)
+            if is_read(column) and not np.isnan(column.median)
+        ]
+        if stand_ins:
+            lines.append(f"{subject} is read as: {', '.join(stand_ins)}")
     predicted = {rule.label for rule in rules}
     if unnamed := [label for label in classes if label not in predicted]:
         lines.append(f"No rule predicts: {', '.join(map(text_value, unnamed))}")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 
-from skfeatnn._data.losses import Floats
+from skfeatnn._data.losses import Floats, LogLoss, balancing_shift
 from skfeatnn._data.target import Target
 
 # How many cases the teacher's mean output counts for, beside a segment's own labels.
@@ -48,5 +48,9 @@ def calibrated_shares(
     expected /= expected.sum(axis=1, keepdims=True)
     smoothed = counts + _SMOOTHING * expected + 0.5 / target.n_classes
     if falling is not None:
-        return made_falling(smoothed, smoothed.sum(axis=1), falling)
-    return smoothed / smoothed.sum(axis=1, keepdims=True)
+        smoothed = made_falling(smoothed, smoothed.sum(axis=1), falling)
+    loss = LogLoss(target.n_classes)
+    scores = loss.link(np.log(smoothed))
+    rows, y = np.nonzero(counts)
+    shift = balancing_shift(loss, scores[rows], y, counts[rows, y])
+    return loss.inverse_link(scores + shift)

@@ -57,7 +57,7 @@ def fit_teachers(
     """
     schema, _, target = data
     pruned = BackpropClassifier(hidden_layer_sizes=_HIDDEN_UNITS, prune=True)
-    is_held_out = deal_folds(target, _N_FOLDS, rng) == 0
+    is_held_out = deal_folds(data, _N_FOLDS, rng) == 0
     (member,) = choose_members(
         [
             fit_candidates(

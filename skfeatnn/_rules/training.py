@@ -17,6 +17,7 @@ from skfeatnn._rules.probes import probe_rows
 from skfeatnn._rules.search import RuleSearch
 from skfeatnn._rules.segments import calibrated_shares, impurity
 from skfeatnn._rules.teacher import Teacher, gets_all_right
+from skfeatnn._rules.unseen import with_unseen_at_average
 from skfeatnn._rules.vocabulary import Vocabulary
 from skfeatnn._search.literals import opposite
 
@@ -30,7 +31,7 @@ def fit_rules(
     teacher: Teacher,
     constraints: Constraints,
     by_class: Floats,
-    event: int,
+    event: int | None,
     max_rules: int,
     progress: Progress,
 ) -> Predictor:
@@ -38,20 +39,25 @@ def fit_rules(
     schema, values, target = data
     outputs = teacher.predictor.predictions(values)
     # A list whose risk only falls is monotone if each condition points towards risk.
-    falling = event if constraints.signs else None
+    rated = 1 if event is None else event
+    falling = rated if constraints.signs else None
     vocabulary = Vocabulary(data, teacher, outputs, constraints, falling)
     premises: list[Formula] = []
     if vocabulary.literals:
         is_exact = gets_all_right(outputs, target)
         premises = _search(
-            data, teacher, vocabulary, max_rules, falling, event, is_exact, progress
+            data, teacher, vocabulary, max_rules, falling, rated, is_exact, progress
         )
-    feature_map = FeatureMap(tuple(premises))
-    sums = WeightedSums(feature_map, np.eye(len(premises), len(premises) + 1))
-    segments = sums.of_rows(values, first_to_fire)
-    shares = calibrated_shares(segments, len(premises) + 1, outputs, target, falling)
-    head = RuleHead(shares, (shares * by_class).argmax(axis=1))
-    return Predictor(schema, feature_map, head, target.loss)
+
+    def calibrated(premises: list[Formula]) -> Predictor:
+        feature_map, n_rules = FeatureMap(tuple(premises)), len(premises)
+        sums = WeightedSums(feature_map, np.eye(n_rules, n_rules + 1))
+        segments = sums.of_rows(values, first_to_fire)
+        shares = calibrated_shares(segments, n_rules + 1, outputs, target, falling)
+        head = RuleHead(shares, (shares * by_class).argmax(axis=1))
+        return Predictor(schema, feature_map, head, target.loss)
+
+    return calibrated(with_unseen_at_average(calibrated(premises), data, event))
 
 
 def _search(

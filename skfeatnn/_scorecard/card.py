@@ -126,3 +126,14 @@ def effect_columns(
                 for n, e in zip(names, ends.T.astype(dtype), strict=True)
             }
     return columns | sloped if is_sloped.any() else columns
+
+
+def reversed_rows(predictor: Predictor, counts: Floats) -> NDArray[np.bool_]:
+    """Mark the rows of each term whose effects and raw rates have opposite trends."""
+    term, (starts, ends) = layout_of(predictor).term, row_effects(predictor)
+    sizes = counts.sum(axis=1) if predictor.loss.is_of_classes else counts[:, 0]
+    totals = counts[:, -predictor.loss.n_scores :]
+    excess = totals[1:] - np.outer(sizes[1:], totals[0] / sizes[0])
+    products = ((starts + ends) * excess).sum(axis=1)
+    is_reversed = np.bincount(term, products) < -1e-9 * np.abs(products).sum()
+    return np.append(False, is_reversed[term])

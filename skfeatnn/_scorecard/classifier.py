@@ -40,9 +40,10 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         values can end with.
     interpolate : bool, default=False
         Let a number's effect slope across each bin, where it would be flat.
-    monotonic_cst : dict of column to 1 or -1, optional
-        The probability of ``classes_[1]`` never falls (1) or never rises (-1) with the
-        column. Gaps and special codes stand outside this. For two classes only.
+    monotonic_cst : dict of column to "rises", "falls", 1 or -1, optional
+        The event's chance only rises, or only falls, with the column. As in
+        scikit-learn, 1 and -1 say that of ``classes_[1]``. Gaps and special codes stand
+        outside this. For two classes only.
     pdo : float, default=20
         Points that double the odds against the event.
     base_points : float, default=600
@@ -50,8 +51,9 @@ class ScorecardClassifier(Scorecard, TableClassifier):
     base_odds : float, default=50
         Odds against the event, as in 50 good to 1 bad.
     event_label : label, optional
-        The class that points fall with, and that reasons explain. By default the rarer
-        of two.
+        The class that points fall with, and that reasons explain.
+        By default it is 1 or True among labels 0 and 1, and otherwise a class with
+        under 40% of the weight, if there is one.
     class_weight : dict or "balanced", optional
         Weights for the classes in the loss. They distort the probabilities, so prefer
         a decision threshold for costs.
@@ -96,7 +98,7 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         max_interactions: int = 20,
         n_bins: int = 32,
         interpolate: bool = False,
-        monotonic_cst: Mapping[Any, int] | None = None,
+        monotonic_cst: Mapping[Any, int | str] | None = None,
         pdo: float = 20,
         base_points: float = 600,
         base_odds: float = 50,
@@ -199,6 +201,7 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         return writer.prediction(explaining.chosen_class(self.classes_, label))
 
     def _points_model(self) -> Predictor:
+        self._event("Points")
         if self._points_ is None:
             raise ValueError(
                 f"Points are for two classes, but the model has {len(self.classes_)}. "
@@ -214,7 +217,7 @@ class ScorecardClassifier(Scorecard, TableClassifier):
 
     def _finish(self) -> None:
         self._points_ = None
-        if len(self.classes_) == 2:
+        if len(self.classes_) == 2 and self._event_ is not None:
             scale = self.pdo, self.base_points, self.base_odds
             self._points_ = card.in_points(self._predictor_, self._event_, *scale)
 

@@ -68,6 +68,7 @@ class Scorecard(ShowsTable, ConstrainedModel):
             )
             self._counts_ = card.count_rows(self._predictor_, values, target)
             self._finish()
+        self._check_directions(data, constraints.signs)
         return self
 
     def _finish(self) -> None:
@@ -88,7 +89,8 @@ class Scorecard(ShowsTable, ConstrainedModel):
             runs straight from those at `low` to `log_odds_at_high` and `points_at_high`
             at `high`, and is flat beyond. With more than two classes there is a rate
             and a log-odds for each, and no points. A regressor has `count`, the `mean`
-            of y, and an `effect` on the scale of its link.
+            of y, and an `effect` on the scale of its link. `is_reversed` marks the
+            terms whose effects run against their own rates, as correlated columns' can.
 
         Examples
         --------
@@ -160,7 +162,10 @@ class Scorecard(ShowsTable, ConstrainedModel):
         )
 
     def _table_of(self, counts: NDArray[np.float64]) -> pd.DataFrame:
-        return pd.DataFrame(card.describe(self._predictor_) | self._figures(counts))
+        is_reversed = {"is_reversed": card.reversed_rows(self._predictor_, counts)}
+        return pd.DataFrame(
+            card.describe(self._predictor_) | self._figures(counts) | is_reversed
+        )
 
     def _term_names(self) -> list[str]:
         return card.term_names(self._predictor_)

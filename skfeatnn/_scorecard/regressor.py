@@ -57,7 +57,7 @@ class ScorecardRegressor(Scorecard, TableRegressor):
         max_interactions: int = 20,
         n_bins: int = 32,
         interpolate: bool = False,
-        monotonic_cst: Mapping[Any, int] | None = None,
+        monotonic_cst: Mapping[Any, int | str] | None = None,
         categorical_features: Any = None,
         special_codes: Mapping[Any, Sequence[Any]] | None = None,
         cuts: Mapping[Any, Sequence[Any]] | None = None,

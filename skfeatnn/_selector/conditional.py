@@ -91,7 +91,7 @@ def choose_conditionally(
 def _coarse_bins(
     values: Values, score: Score, weights: NDArray[np.float64]
 ) -> NDArray[np.uint8]:
-    column, cuts = score.column, score.cuts
+    column, cuts = score.column, score.tested_cuts
     numbers = values[column.position]
     if column.is_quantity and cuts is not None and not len(cuts):
         # A quantity with no gain of its own has no cuts yet.

@@ -246,7 +246,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         sample_weight : array-like of shape (n_samples,), optional
             What each row weighs.
         event_label : label, optional
-            The class whose rate is given. By default the rarer of two.
+            The class whose rate is given. The default is ScorecardClassifier's.
 
         Returns
         -------

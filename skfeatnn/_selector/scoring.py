@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,13 +27,15 @@ _TREND_SHARE = 0.8
 class Score:
     """A column's textbook information, and each test's view of it beyond chance.
 
-    `cuts` is None where each level is a bin.
+    `cuts` is None where each level is a bin. The tests use `tested_cuts`, for which
+    copies of a row are no evidence.
     """
 
     column: Column
     cuts: NDArray[np.float64] | None
     information: Information
     beyond_chance: tuple[Information, ...]
+    tested_cuts: NDArray[np.float64] | None
 
     def margin(self, criterion: str) -> float:
         """Return the criterion less chance, which is negative if chance is more."""
@@ -42,27 +44,27 @@ class Score:
 
 
 def score_columns(data: TrainingSet, binning: Binning, cuts: Cuts) -> list[Score]:
-    """Cut and test the columns on the evidence. Textbook scores follow the weights."""
+    """Test the columns on the evidence. Textbook scores and cuts follow the rows."""
     schema, values, target = data
-    is_same = np.array_equal(target.weights, target.evidence)
-    weighted = None if is_same else values.each_compact(target.weights, target.y)
-    return [
-        _score(
+    tested = values.each_compact(target.evidence, target.y)
+    counts = target.weights / target.row_weight
+    is_same = np.allclose(counts, target.evidence, rtol=1e-9, atol=0)
+    counted = values.each_compact(counts, target.y)
+    scores = []
+    for position, compact in tested:
+        column, given = (
             schema.columns[position],
-            compact,
-            None if weighted is None else next(weighted)[1].weights,
             binning._replace(cuts=cuts.get(position)),
         )
-        for position, compact in values.each_compact(target.evidence, target.y)
-    ]
+        score = _score(column, compact, given)
+        if not is_same:
+            textbook = _score(column, next(counted)[1], given)
+            score = replace(score, cuts=textbook.cuts, information=textbook.information)
+        scores.append(score)
+    return scores
 
 
-def _score(
-    column: Column,
-    compact: Compact,
-    loss_weights: NDArray[np.float64] | None,
-    binning: Binning,
-) -> Score:
+def _score(column: Column, compact: Compact, binning: Binning) -> Score:
     values, weights, y = compact
     cuts, trend = binning.cuts, None
     if cuts is None and column.is_quantity:
@@ -72,11 +74,8 @@ def _score(
         else:
             cuts = choose_cuts(column, histogram, binning)
             trend = histogram if binning.is_supervised else None
-    bins = bin_indices(values, cuts)
-    table = contingency_of(bins, y, weights)
-    textbook = information = information_of(table)
-    if loss_weights is not None:
-        textbook = information_of(contingency_of(bins, y, loss_weights))
+    table = contingency_of(bin_indices(values, cuts), y, weights)
+    information = information_of(table)
 
     significance, views = SIGNIFICANCE, []
     if trend is not None and cuts is not None:
@@ -88,4 +87,4 @@ def _score(
         significance *= (1 - _TREND_SHARE) / n_tries
     gain = excess_gain(table, int(table.bin[-1]) + 1, significance)
     views.append(information._replace(gain=gain))
-    return Score(column, cuts, textbook, tuple(views))
+    return Score(column, cuts, information, tuple(views), cuts)

@@ -6,16 +6,19 @@ import json
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from skfeatnn._storage import release_0_1_0
+from skfeatnn._storage import release_0_1_0, release_0_2_0
 from skfeatnn._storage.reading import Builder, read_records
 from skfeatnn._storage.registry import Record, is_stored
 from skfeatnn._storage.writing import Writer, model_attributes
 
-VERSION = 1
+VERSION = 2
 
 # UPGRADES[n] turns an estimator's record of version n into one of version n + 1.
 # Version 0 is a pickle from before there were versions.
-UPGRADES: list[Callable[[Record], Record]] = [release_0_1_0.upgrade]
+UPGRADES: list[Callable[[Record], Record]] = [
+    release_0_1_0.upgrade,
+    release_0_2_0.upgrade,
+]
 
 
 def pickle_state(estimator: Any) -> dict[str, Any]:

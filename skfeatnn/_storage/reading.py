@@ -14,6 +14,8 @@ from skfeatnn._storage.registry import CLASSES, Record, field_types
 from skfeatnn._storage.scalars import CODECS
 from skfeatnn._storage.writing import ARRAY_KINDS
 
+_MAX_PADDING = 1000
+
 
 def read_records(objects: list[Any], attachments: Sequence[Any] = ()) -> Record:
     """Return the last record, which holds the others."""
@@ -46,6 +48,14 @@ def _array(dtype_name: str, shape: list[int], items: list[Any]) -> np.ndarray:
     kinds = {"f": (float, int), "b": (bool,), "U": (str,), "S": (bytes,)}
     if not set(map(type, items)) <= set(kinds.get(dtype.kind, [int])):
         raise ValueError(f"an array of {dtype} holds values of another type")
+    if dtype.kind in "US":
+        # Each item is padded to the longest, whatever width the document declares.
+        lengths = [len(item) + 1 for item in items]
+        if max(lengths, default=0) * len(items) > _MAX_PADDING * sum(lengths):
+            raise ValueError("an array of text is nearly all padding")
+        if dtype.itemsize > _MAX_PADDING * 4 * max(lengths, default=1):
+            raise ValueError(f"an array of {dtype} is far wider than its text")
+        return np.array(items, dtype.kind).reshape(shape)
     if dtype.kind in "mM":
         return np.array(items, np.int64).view(dtype).reshape(shape)
     return np.array(items, dtype).reshape(shape)

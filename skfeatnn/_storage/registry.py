@@ -19,6 +19,20 @@ class Record:
     fields: dict[str, Any]
 
 
+def records_in(root: Record) -> list[Record]:
+    """Return a record, and each that it holds, once."""
+    found: dict[Record, None] = {}
+    pending: list[Any] = [root]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, Record) and value not in found:
+            found[value] = None
+            pending += value.fields.values()
+        elif type(value) in (list, tuple, dict):
+            pending += value.values() if type(value) is dict else value
+    return list(found)
+
+
 def stored(cls: T) -> T:
     """Let documents hold a dataclass, a list subclass or an estimator.
 

@@ -102,7 +102,7 @@ def _effects_of(model: Any, label: Any) -> tuple[pd.DataFrame, str, str]:
     classes = model.classes_.tolist()
     if label is None and "points" in table:
         return table, "points", "points"
-    label = model.event_label_ if label is None and len(classes) == 2 else label
+    label = _shown_label(model) if label is None and len(classes) == 2 else label
     if label not in classes:
         raise ValueError(f"Give `label`: one of {classes}.")
     if len(classes) == 2 and label == classes[0]:
@@ -111,6 +111,11 @@ def _effects_of(model: Any, label: Any) -> tuple[pd.DataFrame, str, str]:
         )
     effect = "log_odds" if len(classes) == 2 else f"log_odds_{label}"
     return table, effect, f"log-odds of {label}"
+
+
+def _shown_label(model: Any) -> Any:
+    event = model.event_label_
+    return model.classes_.tolist()[1] if event is None else event
 
 
 def _scale_of(regressor: Any) -> str:
@@ -185,7 +190,7 @@ def plot_explanation(
     if is_regressor(model):
         explained, scale = model.explain(row), _scale_of(model)
     else:
-        label = model.event_label_ if label is None else label
+        label = _shown_label(model) if label is None else label
         explained, scale = model.explain(row, label=label), f"log-odds of {label}"
     if len(explained) != 1:
         raise ValueError(f"Give one row to explain, not {len(explained)}.")
