@@ -1,5 +1,7 @@
 """The Newton solver against a general optimiser on the written-out objective."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,11 +30,9 @@ def test_the_optimum_is_scipys(n_classes, signs):
         Table(X.mask(rng.random(X.shape) < 0.1)), read_target(y, np.ones(n))
     )
     target, weights = data.target, rng.uniform(0.5, 2, data.target.n_rows)
-    codes = fit_codes(
-        data, Binning("quantile", 5), {}, Style(True, np.inf, False), monotone=signs
-    )
+    codes = fit_codes(data, Binning("quantile", 5), {}, Style(True, np.inf))
     design = Design(column_parts(codes, data.values, weights, signs), target.n_rows)
-    fit = AdditiveFit(design, target.y, weights, target.loss)
+    fit = AdditiveFit(design, replace(target, weights=weights, case_weight=1))
     fit.solve(1e-10)
 
     matrix = design.scores(np.eye(len(design.kinds)))

@@ -24,7 +24,7 @@ def test_only_declared_orders_are_kept(frame):
 
 @pytest.mark.parametrize("declared", [["x"], [0], [True], "all"])
 def test_integers_are_quantities_unless_declared(frame, declared):
-    assert names(frame({"x": [1, 2, 10]})) == ["x >= 2", "x >= 10"]
+    assert names(frame({"x": [1, 2, 10]})) == ["x >= 2", "x >= 6"]
     assert names(frame({"x": [1, 2, 10]}), categorical_features=declared) == [
         "x == 1",
         "x == 2",

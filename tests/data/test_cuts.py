@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skfeatnn import ThermometerEncoder
+from skfeatnn import InfoGainSelector, ThermometerEncoder
 from skfeatnn._data.rounding import cut_between
 
 STRATEGIES = ["quantile", "uniform", "mdl"]
@@ -131,6 +131,8 @@ def test_mdl_matches_a_naive_twin(seed):
     rng = np.random.default_rng(seed)
     x = rng.integers(30, size=120)
     y = (x + rng.integers(5, size=120)) // 8 % 3
-    assert_allclose(
-        fitted(x, y, strategy="mdl").cuts_[0], naive_mdl(sorted(zip(x, y, strict=True)))
-    )
+    expected = naive_mdl(sorted(zip(x, y, strict=True)))
+    assert_allclose(InfoGainSelector().fit(x[:, None], y).cuts_[0], expected)
+    # For the encoder, rows that are identical would be less evidence.
+    encoder = ThermometerEncoder(strategy="mdl").fit(np.c_[x, range(120)], y)
+    assert_allclose(encoder.cuts_[0], expected)

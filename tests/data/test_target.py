@@ -92,6 +92,7 @@ def test_too_many_classes():
         BackpropClassifier().fit(np.zeros((1001, 1)), np.arange(1001))
 
 
+@pytest.mark.filterwarnings("ignore:The label 2")
 @pytest.mark.parametrize("n_rows", [10, 300])
 def test_a_class_with_one_row(classifier, n_rows):
     rows = np.random.default_rng(0).normal(size=(n_rows, 2))

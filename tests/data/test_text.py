@@ -104,7 +104,6 @@ def test_new_identifiers_are_expected():
         (["0", "1", "2", "3+"], [2, 0], [2, 0]),
         (["0", "1", "2", "3+"], [2.0, 1.0], [2, 1]),
         (["0", 1, 2, "2", "3+"], ["2", 1], [2, 1]),
-        (["01", "02", "A"], [2, 1], [1, 0]),
         (["False", "True", "unknown"], [True, False], [1, 0]),
         ([1, 2], ["2", "1"], [1, 0]),
         ([0.1, 0.2, 0.3], np.float32([0.3, 0.1]), [2, 0]),
@@ -160,3 +159,23 @@ def test_arrow_string_views_are_text(table_estimator, output, as_pandas):
     weights = ROW > 0
     expected = output(clone(table_estimator).fit(table(JOBS), y, weights), table(JOBS))
     assert_allclose(output(table_estimator.fit(X, y, weights), X), expected)
+
+
+@pytest.mark.parametrize("given", ["3.10", "03.1", "7.0", "007"])
+def test_text_levels_are_never_matched_as_numbers(given):
+    encoder = ThermometerEncoder().fit(pd.DataFrame({"x": ["3.1", "7", "b"]}))
+    assert not encoder.transform(pd.DataFrame({"x": [given, "b"]}))[0].any()
+
+
+@pytest.mark.parametrize("fitted", [["01", "02", "3"], ["3.1", "3.10", "3"]])
+def test_numbers_cannot_stand_for_text_that_would_lose_digits(fitted):
+    encoder = ThermometerEncoder().fit(pd.DataFrame({"x": fitted}))
+    with pytest.raises(ValueError, match="'x' held text in fit, but got numbers"):
+        encoder.transform(pd.DataFrame({"x": [3, 3.1, 1]}))
+
+
+@pytest.mark.parametrize("form", ["{:.1f}", "{:.2f}", "{:,.2f}"])
+def test_amounts_with_spreadsheet_errors_show_the_cells_at_fault(form):
+    cells = [form.format(1000 + 7.3 * n) for n in range(100)] + ["#DIV/0!", "#N/A"]
+    with pytest.raises(ValueError, match=r"like numbers.* not: '#DIV/0!', '#N/A'"):
+        ThermometerEncoder().fit(pd.DataFrame({"amount": cells}))

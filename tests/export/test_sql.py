@@ -34,7 +34,8 @@ def fitted(kind, seed, mixed_case):
     if (kind, seed) not in FITTED:
         X, score, options, new = mixed_case(seed)
         y = LABELS[pd.qcut(score, 3 if seed % 3 == 0 else 2, labels=False)]
-        FITTED[kind, seed] = MODELS[kind](**options).fit(X, y), new
+        event = LABELS[0] if seed % 3 else None
+        FITTED[kind, seed] = MODELS[kind](event_label=event, **options).fit(X, y), new
     return FITTED[kind, seed]
 
 

@@ -35,7 +35,7 @@ def debts():
 @RAW
 @pytest.mark.parametrize("state", [np.nan, -999])
 @pytest.mark.parametrize(("n_rows", "is_bad"), [(1, False), (3, False), (3, True)])
-def test_a_rare_state_starts_from_the_median(model, state, n_rows, is_bad):
+def test_a_rare_state_starts_near_the_middle(model, state, n_rows, is_bad):
     debt, y = debts()
     debt[:n_rows], y[:n_rows] = state, is_bad
     coder = model[0] if hasattr(model, "steps") else model
@@ -79,7 +79,9 @@ def test_undeclared_codes_do_not_flatten_the_riskiest_bin(model, n_codes, sign):
     clean = risk(clone(model).fit(X[:4000], y[:4000]), score=probes)
     # One network moves by this much with its seed. An average of six does not.
     tolerance = 0.12 if hasattr(model, "steps") else 0.05
-    assert_allclose(risk(model.fit(X, y), score=probes), clean, atol=tolerance)
+    truth = expit(-3.5 - (sign * probes - 650) / 35)
+    errors = np.abs([risk(model.fit(X, y), score=probes) - truth, clean - truth])
+    assert (errors[0] < errors[1] + tolerance).all()
 
 
 @SMOOTH

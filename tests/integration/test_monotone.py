@@ -8,6 +8,9 @@ from hypothesis import strategies as st
 
 from skfeatnn import BackpropClassifier, FeatNNClassifier, NeuroRuleClassifier
 
+# The constraints here go against the data on purpose.
+pytestmark = pytest.mark.filterwarnings("ignore:`monotonic_cst` lets")
+
 
 def contrary(rng, sign, n=1200):
     """Return a table whose every effect runs against the constraints somewhere."""

@@ -48,6 +48,7 @@ print(len(recorder.buffer))
 
 
 def test_a_loaded_model_scores_without_compiling(table_model, loans):
+    table_model.set_params(event_label="bad")
     Path("stored").write_bytes(pickle.dumps((table_model.fit(*loans), loans[0])))
     code = """
 import pickle
@@ -110,3 +111,17 @@ model = skfeatnn.FeatNNClassifier(n_members=1, hidden_layer_sizes=16, random_sta
 print(model.fit(X, y).score(X, y))
 """
     assert printed(start(code, NUMBA_DISABLE_JIT="1")) == ["1.0"]
+
+
+def test_a_cache_that_two_writers_left_crossed_heals(tmp_path):
+    code = """
+import numpy as np
+from skfeatnn._network.scaling import summarise
+print(*(summarise(np.ones((3, 1), kind), np.ones(3))[0, 0] for kind in "fd"))
+"""
+    assert printed(start(code, NUMBA_CACHE_DIR=str(tmp_path))) == ["3.0", "3.0"]
+    # Each writer takes the next free number for its signature, so two can collide.
+    first, second = sorted(tmp_path.rglob("*.nbc"))
+    first.write_bytes(second.read_bytes())
+    for _ in range(2):
+        assert printed(start(code, NUMBA_CACHE_DIR=str(tmp_path))) == ["3.0", "3.0"]

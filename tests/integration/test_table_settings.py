@@ -41,7 +41,7 @@ def test_cuts_are_the_only_thresholds(table_model):
     conditions = [
         c for f in features(table_model) for c in getattr(f, "conditions", ())
     ]
-    thresholds = {c.value for c in conditions if c.column.name == "a"}
+    thresholds = {c.value for c in conditions if c.column.name == "a" and c.operand}
     assert thresholds
     assert thresholds <= {30, 50}
 

@@ -89,6 +89,7 @@ def test_with_no_penalty_a_scorecard_is_a_linear_model(name, peer, monkeypatch):
         X, y, weights
     )
     bits = ThermometerEncoder(cuts=cuts).fit_transform(X).astype(float)
-    assert_allclose(
-        ours.predict(X), peer.fit(bits, y, weights).predict(bits), atol=1e-3 * y.std()
-    )
+    expected = peer.fit(bits, y, weights).predict(bits)
+    # Of the three, only gamma's likelihood leaves the total to be balanced.
+    expected *= weights @ y / (weights @ expected)
+    assert_allclose(ours.predict(X), expected, atol=1e-3 * y.std())

@@ -39,7 +39,7 @@ def test_reports_give_means():
 @pytest.mark.parametrize(
     ("y", "target_type", "is_continuous"),
     [
-        (X.a % 26, "auto", False),
+        (X.a % 26, "multiclass", False),
         (X.a % 5 * 100, "auto", False),
         (X.a * 10, "auto", True),
         (X.a + 100 * (X.b % 3), "auto", True),
@@ -62,3 +62,12 @@ def test_a_target_of_the_wrong_type_is_refused():
     ):
         with pytest.raises(ValueError, match=message):
             InfoGainSelector(target_type=target_type).fit(X, y)
+
+
+@pytest.mark.parametrize("lowest", [0, 1])
+def test_marks_that_could_be_class_numbers_get_a_warning(lowest):
+    marks = X.a % 61 + lowest
+    with pytest.warns(UserWarning, match="target_type"):
+        InfoGainSelector().fit(X, marks)
+    declared = InfoGainSelector(target_type="continuous").fit(X, marks)
+    assert (declared.scores_ == InfoGainSelector().fit(X, marks + 0.5).scores_).all()

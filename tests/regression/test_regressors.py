@@ -80,12 +80,15 @@ def test_the_targets_scale_does_not_matter(model, factor, shift):
 
 
 @every
-@pytest.mark.parametrize("wild", [999_999_999, -99_999, 40])
-def test_one_wild_target_does_no_harm(model, wild):
+@pytest.mark.parametrize("wild", [999_999_999, -99_999])
+def test_one_wild_target_stands_and_is_named(model, wild):
     X, signal, rng = draw(2000)
-    y = signal + rng.normal(size=2000) / 3
-    clean = clone(model).fit(X, y).score(X_NEW, SIGNAL_NEW)
-    assert model.fit(X, np.append(wild, y[1:])).score(X_NEW, SIGNAL_NEW) > clean - 0.02
+    y, weights = signal + rng.normal(size=2000) / 3, np.sign(np.arange(2000))
+    y[17] = wild
+    with pytest.warns(UserWarning, match=f"y is {wild} in row 17") as caught:
+        model.fit(X, y, weights)
+    assert len(caught) == 1
+    assert weights @ model.predict(X) == pytest.approx(weights @ y, rel=0.01)
 
 
 @every
@@ -149,7 +152,7 @@ def test_repeats_and_weights_do_no_harm(model, damage):
             rng.normal(size=X.shape)
             * {"twice": 0, "snapshots": 0.02, "groups": 0.2}[damage]
         )
-        options["groups"] = np.arange(3200) % 800 if damage == "groups" else None
+        options["groups"] = None if damage == "twice" else np.arange(3200) % 800
     assert model.fit(X, y, **options).score(X_new, truth) > clean - 0.07
 
 
@@ -174,6 +177,7 @@ def test_a_messy_table(model, frame, loans):
 
 
 @every
+@pytest.mark.filterwarnings("ignore:`monotonic_cst` lets")
 def test_monotone_effects(model):
     X, signal, _ = draw(1500)
     model.set_params(monotonic_cst={"b": 1, "a": 1}).fit(X, signal + np.sin(4 * X.a))
@@ -189,13 +193,22 @@ def test_the_table_is_the_whole_model():
     model = ScorecardRegressor().fit(X, 100 * signal)
     table = model.table()
     meets = [
-        X.eval(re.sub(r"(\w) is missing", r"\1 != \1", c)) for c in table.condition[1:]
+        X.eval(
+            re.sub(
+                r"(\w) is not missing",
+                r"\1 == \1",
+                re.sub(r"(\w) is missing", r"\1 != \1", c),
+            )
+        )
+        for c in table.condition[1:]
     ]
     assert len(model.interactions_)
     assert_allclose(
         table.effect[0] + table.effect[1:] @ np.array(meets), model.predict(X)
     )
-    assert_allclose(table["mean"][1:], [100 * signal[rows].mean() for rows in meets])
+    assert_allclose(
+        table["mean"][1:], [100 * pd.Series(signal)[rows].mean() for rows in meets]
+    )
     assert model.evaluate(X_NEW, SIGNAL_NEW)["mean"][0] == pytest.approx(
         SIGNAL_NEW.mean()
     )
@@ -232,4 +245,6 @@ def test_a_stream_learns_its_scale_and_survives_one_wild_row():
     for start in [*range(0, 3000, 100)] * 4:
         network.partial_fit(X[start : start + 100], y[start : start + 100])
     assert network.score(X, y) > 0.9
-    assert network.partial_fit(X[:1], [1e12]).score(X, y) > 0.85
+    with pytest.warns(UserWarning, match="y is 1000000000000 in row 0"):
+        network.partial_fit(X[:1], [1e12])
+    assert network.score(X, y) > 0.85

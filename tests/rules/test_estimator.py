@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from sklearn.datasets import load_iris
 from sklearn.model_selection import train_test_split
 
-from skfeatnn import NeuroRuleClassifier
+from skfeatnn import NeuroRuleClassifier, ScorecardClassifier
 from skfeatnn.datasets import load_dnf_concept
 
 
@@ -70,9 +70,11 @@ def test_figures_describe_the_rows_that_each_rule_decides(frame, german):
         line = model.to_text().splitlines()[index]
         assert f"[support {rule.support:.1%}, P('bad') = {rule.rate:.1%}]" in line
         assert rule.rate == pytest.approx(model.predict_proba(X)[rows, 0])
-    network = model.classes_[(model.network_proba(X) * [2, 1]).argmax(axis=1)]
+    assert model.teacher_ == "scorecard"
+    teacher = ScorecardClassifier().fit(X, y, weights).predict_proba(X)
+    taught = model.classes_[(teacher * [2, 1]).argmax(axis=1)]
     assert model.fidelity_ == pytest.approx(
-        np.average(network == predicted, weights=weights)
+        np.average(taught == predicted, weights=weights)
     )
     assert model.predict_proba(X).min() > 0
     assert_allclose(model.predict_proba(X).sum(axis=1), 1)
@@ -119,17 +121,18 @@ def test_sql_agrees_for_any_labels(labels):
 
 def test_a_large_table_is_sampled_but_measured_whole(monkeypatch):
     monkeypatch.setattr("skfeatnn._rules.probes._MAX_REAL_ROWS", 500)
+    monkeypatch.setattr("skfeatnn._rules.probes._ENOUGH_ROWS", 500)
     X = np.random.default_rng(0).integers(2, size=(9000, 4))
     y = X[:, 0] & X[:, 1]
     (rule,) = fit(X, y).rules_
-    assert (str(rule), rule.support) == ("if x0 and x1 then 1", y.mean())
+    assert (str(rule), rule.support) == ("if x0 and x1 then 1", pytest.approx(y.mean()))
 
 
 def test_nothing_to_learn_gives_only_the_default():
     X = pd.DataFrame({"x": [1] * 90})
     model = fit(X, ["a", "a", "b"] * 30)
     assert model.to_text() == (
-        "rule 0: always predict 'a'  [support 100.0%, P('b') = 33.4%]\n"
+        "rule 0: always predict 'a'  [support 100.0%, P('b') = 33.3%]\n"
         "No rule predicts: 'b'"
     )
     assert run_sql(model, X) == ["a"] * 90

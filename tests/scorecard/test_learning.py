@@ -76,6 +76,7 @@ def test_an_exclusive_or_is_found_among_many_bits(form):
 
 @settings(max_examples=20, deadline=None, derandomize=True)
 @given(st.integers(0, 10**6), st.booleans(), st.sampled_from([1, -1]))
+@pytest.mark.filterwarnings("ignore:`monotonic_cst` lets")
 def test_no_input_breaks_a_monotone_constraint(seed, interpolate, sign):
     rng, n = np.random.default_rng(seed), 1500
     grades = pd.CategoricalDtype([*"wxyz"], ordered=True)

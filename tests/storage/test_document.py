@@ -245,3 +245,13 @@ def test_weights_of_the_wrong_shape_are_caught_on_loading():
     network["fields"]["coefs"][0]["array"][1].reverse()
     with pytest.raises(ValueError, match=r"malformed.*layers do not fit"):
         from_json(json.dumps(stored))
+
+
+@pytest.mark.parametrize(
+    "array", [["<U250000000", [1], ["a"]], ["<U9", [3001], ["a" * 10**5, *[""] * 3000]]]
+)
+def test_a_small_document_cannot_declare_a_huge_array(array):
+    fields = {"classes_": {"array": array}}
+    objects = [{"class": "BackpropClassifier", "fields": fields}]
+    with pytest.raises(ValueError, match=r"wider than its text|all padding"):
+        from_json(json.dumps({"format": "skfeatnn", "version": 1, "objects": objects}))

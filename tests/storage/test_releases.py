@@ -1,5 +1,6 @@
 """Models stored by each release open whole, and keep their outputs."""
 
+import json
 import pickle
 import runpy
 import sqlite3
@@ -152,3 +153,32 @@ def test_a_zoned_model_from_pandas_2_opens_and_then_needs_no_pytz():
 def test_a_release_has_stored_models():
     is_stored = (FOLDER / f"{skfeatnn.__version__}-wide.pickle").exists()
     assert is_stored != ("dev" in skfeatnn.__version__)
+
+
+def test_a_stored_model_keeps_its_event_and_its_points():
+    model, expected = pickle.loads((FOLDER / "0.2.0-wide.pickle").read_bytes())[
+        "scorecard"
+    ]
+    _, X, y, _ = CASES["scorecard"]
+    assert model.event_label_ == pd.Series(y).value_counts().idxmin()
+    assert model.table().points.tolist() == expected["table"][:, -1].tolist()
+    points = model.points(X)
+    assert np.corrcoef(points, y == model.event_label_)[0, 1] < -0.5
+
+
+def test_a_stored_model_keeps_how_it_read_numerals_and_far_values():
+    encoder = skfeatnn.ThermometerEncoder().fit(pd.DataFrame({"v": ["3.1", "4"]}))
+    network = skfeatnn.BackpropClassifier().fit([[0], [1]], [0, 1])
+    stored = [
+        json.loads(model.to_json()) | {"version": 1} for model in (encoder, network)
+    ]
+    for entry in stored[0]["objects"] + stored[1]["objects"]:
+        if entry["fields"].pop("matching", None):
+            entry["fields"]["is_exact"] = False
+        if entry["class"] == "Network":
+            entry["fields"]["bounds"] = {"array": ["<f8", [2, 1], [-1.0, 2.0]]}
+    encoder, network = (skfeatnn.from_json(json.dumps(each)) for each in stored)
+    assert encoder.transform(pd.DataFrame({"v": ["3.10"]})).tolist() == [[1, 0]]
+    assert_array_equal(
+        network.predict_proba([[-1], [2]]), network.predict_proba([[-9], [9]])
+    )
