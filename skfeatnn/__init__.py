@@ -17,7 +17,7 @@ from skfeatnn._scorecard.regressor import ScorecardRegressor
 from skfeatnn._selector.estimator import InfoGainSelector
 from skfeatnn._storage.document import from_json
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 
 __all__ = [
     "BackpropClassifier",

@@ -6,7 +6,7 @@ within them is judged on its rows, with what each group's rows share taken out.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,7 @@ class Grouping:
         self._noise_between = self._noise_within = 1.0
         self._correlation = 0.0
 
-    def variation(self, variables: Floats) -> Variation:
+    def variation(self, variables: NDArray[Any]) -> Variation:
         """Describe some variables, of shape (n, n_rows)."""
         correlation = intraclass_correlation(variables, self.groups)
         sizes = self._sizes[self._sizes > 1]

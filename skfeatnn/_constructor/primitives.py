@@ -35,6 +35,12 @@ def primitives(
             if not column.reads_gaps_as_median:
                 # Gaps may belong on either side of a threshold.
                 found += [replace(each, missing=True) for each in thresholds]
+            if set(column.special) - set(column.rare_states):
+                # So may special codes, which would otherwise act as the lowest value.
+                found += [
+                    replace(each, excluded=(), included=_failed(each))
+                    for each in thresholds
+                ]
     return found
 
 
@@ -48,3 +54,9 @@ def _thresholds(column: Column, compact: Compact, binning: Binning) -> list[Cond
         histogram = histogram_of(numbers, weights, compact.y)
     cuts = parting_cuts(choose_cuts(column, histogram, binning), histogram.values)
     return [condition_on(column, ">=", [cut]) for cut in cuts]
+
+
+def _failed(condition: Condition) -> tuple[float, ...]:
+    """Return the special codes that lie below a threshold."""
+    plain = replace(condition, excluded=(), included=())
+    return tuple(code for code in condition.column.special if not plain.passes(code))

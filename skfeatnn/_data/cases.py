@@ -54,7 +54,7 @@ def find_cases(
     cases = Cases(None, target, np.ones(target.n_rows))
     is_plain = (target.weights == 1).all() and np.diff(np.sort(hashes)).all()
     if not is_plain or (sorts and values.n_rows <= _MAX_SORTED_ROWS):
-        cases = _merged(keys, target, hashes, unordered, is_plain)
+        cases = _merged(keys, target, hashes, unordered, bool(is_plain))
     if splits_counts and not is_plain:
         cases = _in_pieces(cases)
     if groups is None:

@@ -68,7 +68,7 @@ def choose_cuts(
     values, kind = histogram.values, column.kind
     if strategy == "mdl":
         return np.array([midpoint(values[i - 1], values[i], kind) for i in ranks])
-    return np.array([cut_below(values, rank, kind) for rank in ranks])
+    return np.array([cut_below(values, rank, kind) for rank in ranks.tolist()])
 
 
 def parting_cuts(
@@ -76,7 +76,8 @@ def parting_cuts(
 ) -> NDArray[np.float64]:
     """Keep one cut between any two values, so that an empty bin joins the nearer."""
     above = np.searchsorted(seen, cuts)
-    cuts, above = (each[(above > 0) & (above < len(seen))] for each in (cuts, above))
+    is_inside = (above > 0) & (above < len(seen))
+    cuts, above = cuts[is_inside], above[is_inside]
     off_centre = np.abs(cuts / 2 - seen[above - 1] / 4 - seen[above] / 4)
     order = np.lexsort((off_centre, above))
     return cuts[order[np.unique(above[order], return_index=True)[1]]]

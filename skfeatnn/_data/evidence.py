@@ -130,7 +130,7 @@ def occupancy_of(units: Values, unordered: Container[int]) -> float:
         counts, of_given = np.bincount(2 * codes + given), np.bincount(given)
         # A quantity that was seen once is not expected again.
         counts = counts if is_bit or position in unordered else counts[counts > 1]
-        occupancy *= (counts @ counts) / (of_given @ of_given)
+        occupancy *= float((counts @ counts) / (of_given @ of_given))
         before = codes * is_bit
         if occupancy < 1e-3:
             break

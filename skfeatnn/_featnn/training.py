@@ -15,7 +15,6 @@ from skfeatnn._constructor.report import Describer, FeatureList
 from skfeatnn._data.evidence import occupancy_of
 from skfeatnn._data.folds import stratified_folds
 from skfeatnn._data.losses import Floats
-from skfeatnn._data.target import Target
 from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._featnn.members import Member
 from skfeatnn._featnn.problem import (

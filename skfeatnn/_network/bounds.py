@@ -26,7 +26,8 @@ def input_bounds(
     if earlier is not None and earlier_bounds is not None:
         # Earlier rows count as evenly spread, up to their last value inside a bound.
         inner = earlier_bounds[:2] + earlier_bounds[2:] * [[1], [-1]] / (2 * _SOFTNESS)
-        seen = np.linspace(*earlier[[LOW, HIGH]].clip(*inner), 16)
+        low, high = earlier[[LOW, HIGH]].clip(*inner)
+        seen = np.linspace(low, high, 16)
         bounds[:2] = (
             np.minimum(earlier_bounds[0], ends[0]),
             np.maximum(earlier_bounds[1], ends[1]),

@@ -72,9 +72,9 @@ class BackpropClassifier(Classifier, Backprop):
     class_weight : dict or "balanced", optional
         Weights for the classes, rescaled to a mean of 1 over the rows.
     scale_inputs : bool or array-like of shape (n_features,), default=True
-        Centre and scale the inputs internally, and clip values that lie far outside
+        Centre and scale the inputs internally, and compress values that lie far outside
         the range of the others. An array gives what to divide each by, with no
-        clipping; the network leans less on an input with a larger divisor.
+        compression; the network leans less on an input with a larger divisor.
     fit_intercept : bool, default=True
         Whether units have biases.
     output_units : {"auto", "per_class"}, default="auto"

@@ -26,7 +26,8 @@ def with_unseen_at_average(
     A rule cannot half apply. So the stand-in is the value that brings the mean rates
     nearest to the average, among those that do not lower the event's.
     """
-    n_rows, premises = data.target.n_rows, list(predictor.feature_map.features)
+    n_rows = data.target.n_rows
+    premises: list[Formula] = predictor.feature_map.of_kind(Condition, Junction)
     _, values, target = data.take(np.arange(0, n_rows, -(-n_rows // _MAX_ROWS)))
     what_if = WhatIf(predictor, values)
 
@@ -37,7 +38,7 @@ def with_unseen_at_average(
     for position, rules in what_if.readers.items():
         tests = [
             c for i in rules for c in premises[i].conditions if position in c.columns
-        ]  # type: ignore[union-attr]
+        ]
         column = data.schema.columns[position]
         numbers = _stand_ins(column, tests)
         gaps = (
@@ -50,10 +51,10 @@ def with_unseen_at_average(
         for index in rules:
             parts = [
                 _sent_with(c, stand_in) if position in c.columns else c
-                for c in premises[index].conditions  # type: ignore[union-attr]
+                for c in premises[index].conditions
             ]
             premises[index] = Junction("and", tuple(parts)) if parts[1:] else parts[0]
-    return premises  # type: ignore[return-value]
+    return premises
 
 
 def _stand_ins(column: Column, tests: list[Condition]) -> list[float]:
@@ -77,7 +78,9 @@ def _sent_with(test: Condition, stand_in: float) -> Condition:
     if column.kind == "unordered" and column.pooled:
         return test
     # A test that names a special code goes on saying just that.
-    is_named = test.test in ("in", "not in") and set(test.operand) <= set(column.special)
+    is_named = test.test in ("in", "not in") and set(test.operand) <= set(
+        column.special
+    )
     for state in [] if is_named else rare_states(column):
         if state == state and test.passes(state) != passes:
             listed = {state} ^ {*test.excluded, *test.included}

@@ -95,10 +95,10 @@ class Scorecard(ShowsTable, ConstrainedModel):
         Examples
         --------
         >>> from skfeatnn import ScorecardClassifier
-        >>> rows = [{"months": months} for months in range(60)] * 5
-        >>> model = ScorecardClassifier().fit(rows, [r["months"] >= 40 for r in rows])
+        >>> rows = [{"months": months} for months in range(300)]
+        >>> model = ScorecardClassifier().fit(rows, [r["months"] >= 200 for r in rows])
         >>> model.table().condition.tolist()
-        ['always', 'months < 40 or months is missing', 'months >= 40']
+        ['always', 'months < 200', 'months >= 200', 'months is missing']
         """
         check_is_fitted(self)
         return self._table_of(self._counts_)

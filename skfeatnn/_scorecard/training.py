@@ -123,4 +123,6 @@ def _row_of(
     feature_map: FeatureMap, is_in_term: NDArray[np.bool_], state: float
 ) -> int:
     formulas = [(i, feature_map.features[i]) for i in np.flatnonzero(is_in_term)]
-    return next(i for i, f in formulas if isinstance(f, Condition) and f.passes(state))
+    return next(
+        int(i) for i, f in formulas if isinstance(f, Condition) and f.passes(state)
+    )

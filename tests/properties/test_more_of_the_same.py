@@ -51,21 +51,26 @@ def test_one_strong_column_among_a_thousand(shape):
 
 
 @pytest.mark.parametrize("n_copies", [1500, 50_000])
-def test_many_copies_of_one_row(classifier, regressor, n_copies):
+def test_many_copies_of_one_row_in_a_regression(regressor, n_copies):
     rng = np.random.default_rng(0)
     X, new = rng.gamma(2, 1, (2, 700, 3))
     rows, zeros = np.vstack([X, np.zeros((n_copies, 3))]), np.zeros(n_copies)
-    if isinstance(classifier, ScorecardClassifier):
-        y, truth = (2 * a[:, 0] + a[:, 1] + rng.normal(size=700) for a in (X, new))
-        clean = clone(regressor).fit(X, y).score(new, truth)
-        assert regressor.fit(rows, np.append(y, zeros)).score(new, truth) > clean - 0.03
-    if isinstance(regressor, ScorecardRegressor):
-        y, truth = (rng.random(700) < expit(2 * a[:, 0] - 4) for a in (X, new))
-        clean, copied = (
-            log_loss(truth, classifier.fit(*data).predict_proba(new))
-            for data in ((X, y), (rows, np.append(y, zeros)))
-        )
-        assert copied < clean + 0.04
+    y, truth = (2 * a[:, 0] + a[:, 1] + rng.normal(size=700) for a in (X, new))
+    clean = clone(regressor).fit(X, y).score(new, truth)
+    assert regressor.fit(rows, np.append(y, zeros)).score(new, truth) > clean - 0.03
+
+
+@pytest.mark.parametrize("n_copies", [1500, 50_000])
+def test_many_copies_of_one_row(classifier, n_copies):
+    rng = np.random.default_rng(0)
+    X, new = rng.gamma(2, 1, (2, 700, 3))
+    rows, zeros = np.vstack([X, np.zeros((n_copies, 3))]), np.zeros(n_copies)
+    y, truth = (rng.random(700) < expit(2 * a[:, 0] - 4) for a in (X, new))
+    clean, copied = (
+        log_loss(truth, classifier.fit(*data).predict_proba(new))
+        for data in ((X, y), (rows, np.append(y, zeros)))
+    )
+    assert copied < clean + 0.04
 
 
 @pytest.mark.parametrize("factor", FACTORS)
