@@ -23,15 +23,18 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
     "error_model": "numpy",
 }
+# The files of the helpers that have been imported, which a later kernel may call.
+_HELPERS: set[Path] = set()
 
 
 def kernel(function: F) -> F:
     """Compile on first call, and cache on disk where a folder is writable.
 
-    A kernel may call only helpers in its own folder. Numba would not notice that a
-    helper in another file changed, so the folder's digest is put in the cache's name.
+    Numba would not notice that a helper in another file changed, so the cache's name
+    holds a digest of the kernel's folder and of each helper's file.
     """
-    function.__qualname__ += f"_{_digest(Path(inspect.getfile(function)).parent)}"
+    folder = Path(inspect.getfile(function)).parent
+    function.__qualname__ += f"_{_digest(frozenset({*folder.glob('*.py'), *_HELPERS}))}"
     try:
         return cast(F, _CachedKernel(function))
     except RuntimeError:
@@ -65,13 +68,14 @@ class _CachedKernel:
 
 
 def helper(function: F) -> F:
-    """Mark a function that only kernels call, which saves compiling its wrapper."""
+    """Mark a function that kernels call, which saves compiling its wrapper."""
+    _HELPERS.add(Path(inspect.getfile(function)))
     return numba.extending.register_jitable(**_OPTIONS)(function)
 
 
 @cache
-def _digest(folder: Path) -> str:
-    sources = b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))
+def _digest(paths: frozenset[Path]) -> str:
+    sources = b"".join(path.read_bytes() for path in sorted(paths))
     return f"{zlib.crc32(sources):08x}"
 
 

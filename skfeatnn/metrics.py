@@ -10,16 +10,17 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
-from skfeatnn._data.cuts import MAX_BINS, Binning
-from skfeatnn._data.information import Information, dispersion_of, entropy_of
-from skfeatnn._data.pooling import Pooling
-from skfeatnn._data.rates import divergence
-from skfeatnn._data.schema import fit_schema
-from skfeatnn._data.table import Table
-from skfeatnn._data.target import Target, label_array, read_target, read_weights
-from skfeatnn._data.training_set import TrainingSet, read_training_set
-from skfeatnn._selector.bin_table import class_counts, quantile_bins
+from skfeatnn._binning.cuts import MAX_BINS, Binning
+from skfeatnn._binning.information import Information, dispersion_of, entropy_of
+from skfeatnn._input.pooling import Pooling
+from skfeatnn._input.schema import fit_schema
+from skfeatnn._input.table import Table
+from skfeatnn._selector.bin_table import bin_tallies, quantile_bins
 from skfeatnn._selector.scoring import score_columns
+from skfeatnn._target.labels import label_array, read_target, read_weights
+from skfeatnn._target.rates import divergence
+from skfeatnn._target.target import Target
+from skfeatnn._target.training_set import TrainingSet, read_training_set
 
 __all__ = [
     "concept_dispersion",
@@ -208,7 +209,7 @@ def information_value(
     for column in schema.columns:
         numbers = values[column.position]
         bins = quantile_bins(column, numbers, target.weights, n_bins)
-        divergences.append(divergence(*class_counts(bins, numbers, target).T))
+        divergences.append(divergence(*bin_tallies(bins, numbers, target).T))
     return np.array(divergences)
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._additive.kernels import add_to_bins
-from skfeatnn._data.columns import Column
-from skfeatnn._data.cuts import Binning, choose_cuts, parting_cuts
-from skfeatnn._data.histogram import histogram_of
-from skfeatnn._data.losses import Floats
-from skfeatnn._data.pooling import level_totals
+from skfeatnn._binning.cuts import Binning, choose_cuts, parting_cuts
+from skfeatnn._binning.histogram import histogram_of
+from skfeatnn._input.columns import Column
+from skfeatnn._input.pooling import level_totals
+from skfeatnn._input.values import Floats
 from skfeatnn._model.bins import Bins
 from skfeatnn._model.conditions import COMPARE, Condition, condition_on, is_missing
 

@@ -10,7 +10,7 @@ from skfeatnn._additive.model import Fitted
 from skfeatnn._additive.shapes import ColumnFit, Row
 from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._additive.terms import TermRules
-from skfeatnn._data.losses import Floats
+from skfeatnn._input.values import Floats
 
 # Dropping a column that gains this much for each unit of curvature costs under 0.0005
 # of mean log loss. Past this many nats a column stays anyway.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._additive.design import Design
-from skfeatnn._data.losses import Floats
+from skfeatnn._input.values import Floats
 
 
 class Covariance:

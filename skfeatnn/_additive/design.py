@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import ndtri
 
-from skfeatnn._data.columns import OTHER
-from skfeatnn._data.losses import Floats
-from skfeatnn._data.values import Values
-from skfeatnn._encoder.thermometer import Code
+from skfeatnn._features.thermometer import Code
+from skfeatnn._input.columns import OTHER
+from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.conditions import Condition, Formula, state_test
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
 from skfeatnn._model.ramp import Ramp

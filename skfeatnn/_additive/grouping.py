@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._additive.design import Part
-from skfeatnn._data.groups import intraclass_correlation
-from skfeatnn._data.losses import Floats
+from skfeatnn._input.values import Floats
+from skfeatnn._target.groups import intraclass_correlation
 
 # Labels that never change within a group still leave this share of the noise.
 _LEAST_NOISE = 0.02

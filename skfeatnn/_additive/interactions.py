@@ -21,11 +21,11 @@ from skfeatnn._additive.screening import Conjunction, best_pairs, refine
 from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.progress import Progress
-from skfeatnn._data.losses import Floats
-from skfeatnn._data.training_set import TrainingSet
+from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.simplify import conjoin
+from skfeatnn._target.training_set import TrainingSet
 
 # The search reads about this many conditions, rows and classes at most.
 _N_CONDITIONS, _MAX_CELLS, _MAX_ROWS, _MAX_CLASSES = 256, 2**25, 50_000, 8

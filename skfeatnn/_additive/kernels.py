@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.losses import Floats
+from skfeatnn._input.values import Floats
 from skfeatnn._jit import kernel
 
 

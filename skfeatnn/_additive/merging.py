@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr
 
-from skfeatnn._data.losses import Floats
+from skfeatnn._input.values import Floats
 
 # A row has to gain this many nats on the smoothed shape, and this many for each unit of
 # curvature, which bounds its cost in mean log loss. Set on the benchmark panel.

@@ -11,12 +11,12 @@ from skfeatnn._additive.interactions import InteractionSearch
 from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.progress import Progress
-from skfeatnn._data.cuts import Binning
-from skfeatnn._data.losses import Floats
-from skfeatnn._data.training_set import TrainingSet
-from skfeatnn._encoder.coding import fit_codes
-from skfeatnn._encoder.thermometer import Code, Style
+from skfeatnn._binning.cuts import Binning
+from skfeatnn._features.coding import fit_codes
+from skfeatnn._features.thermometer import Code, Style
 from skfeatnn._model.conditions import Formula
+from skfeatnn._target.folds import capped_sample
+from skfeatnn._target.training_set import TrainingSet
 
 # Above this, the largest classes are thinned. A bin in 32 then still has 8,000 rows.
 MAX_ROWS = 250_000
@@ -37,20 +37,19 @@ class Fitted(NamedTuple):
 
 def fit_with_interactions(
     data: TrainingSet,
-    by_class: Floats,
     n_bins: int,
     interpolate: bool,
     rules: TermRules,
     progress: Progress,
 ) -> Fitted:
     if data.target.n_rows > MAX_ROWS:
-        data = data.take(data.target.sample(MAX_ROWS, np.random.default_rng(0)))
+        data = data.take(capped_sample(data.target, MAX_ROWS, np.random.default_rng(0)))
     style = Style(interpolate, rare_share=np.inf, joins_empty_bins=True)
     # MDL finds where an effect jumps, which a slope cannot use.
     binning = Binning("tails" if interpolate else "fine", n_bins)
     codes = fit_codes(data, binning, rules.cuts, style)
     codes = [code for code in codes if code.steps or code.flags]
-    target = data.target.reweighted(by_class)
+    target = data.target.reweighted()
     parts = column_parts(codes, data.values, target.weights, rules.signs)
     fit = AdditiveFit(Design(parts, target.n_rows), target)
     progress.begin()

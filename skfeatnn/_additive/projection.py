@@ -11,7 +11,7 @@ from scipy.linalg import cho_factor, solve_triangular
 from skfeatnn._additive.design import TERM
 from skfeatnn._additive.screening import contrast_gain
 from skfeatnn._additive.solver import FIRST_VARIANCES
-from skfeatnn._data.losses import Floats
+from skfeatnn._input.values import Floats
 
 # The prior precision of a single condition's weight, when it is projected out.
 _MAIN_PRECISION = 4.0

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._additive.axes import LEVEL_PRICE, Axis
-from skfeatnn._data.losses import Floats
+from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Condition
 
 # Conditions that must all hold.

@@ -11,11 +11,10 @@ from numpy.typing import NDArray
 from skfeatnn._additive.design import STATE, TREND
 from skfeatnn._additive.merging import Merged, Shape, merge, needed_knots
 from skfeatnn._additive.solver import AdditiveFit
-from skfeatnn._data.losses import Floats
-from skfeatnn._data.pooling import FEW_LEVELS
-from skfeatnn._data.rounding import roundest
-from skfeatnn._data.values import Values
-from skfeatnn._encoder.thermometer import Code
+from skfeatnn._binning.rounding import roundest
+from skfeatnn._features.thermometer import Code
+from skfeatnn._input.pooling import FEW_LEVELS
+from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.bins import Bins
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.feature_map import FeatureMap

@@ -10,8 +10,8 @@ from scipy.special import expit
 from skfeatnn._additive.curvature import Covariance
 from skfeatnn._additive.design import STATE, TERM, Design, Part
 from skfeatnn._additive.grouping import Grouping
-from skfeatnn._data.losses import Floats
-from skfeatnn._data.target import Target
+from skfeatnn._input.values import Floats
+from skfeatnn._target.target import Target
 
 # The next two were set for log loss on the benchmark panel. Each kind's prior variance
 # starts here, in the order of the kinds: step, trend, level, state and term.

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from skfeatnn._additive.screening import Conjunction
-from skfeatnn._data.settings import Cuts
+from skfeatnn._binning.cuts import Cuts
+from skfeatnn._features.constraints import Barriers
+from skfeatnn._features.monotone import sign_of_all
 from skfeatnn._model.conditions import Formula
-from skfeatnn._model.monotone import sign_of_all
-from skfeatnn._search.pool import Barriers
 
 
 @dataclass(frozen=True)

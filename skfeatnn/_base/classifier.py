@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 
-from skfeatnn._data.losses import Floats, LogLoss
+from skfeatnn._input.values import Floats
+from skfeatnn._target.losses import LogLoss
 
 _TINY = np.finfo(np.float64).tiny
 

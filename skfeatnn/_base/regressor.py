@@ -10,8 +10,9 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 
 from skfeatnn._base import checks
-from skfeatnn._data.deviance import LINKS
-from skfeatnn._data.losses import Floats, Loss
+from skfeatnn._input.values import Floats
+from skfeatnn._target.deviance import FAMILIES
+from skfeatnn._target.losses import Loss
 
 
 class Regressor(RegressorMixin):
@@ -44,7 +45,7 @@ class Regressor(RegressorMixin):
         return predictions[:, 0] if predictions.shape[1] == 1 else predictions
 
     def _checked_loss(self) -> str:
-        checks.check_option(self, "loss", list(LINKS))
+        checks.check_option(self, "loss", list(FAMILIES))
         return self.loss
 
     def __sklearn_tags__(self) -> Tags:

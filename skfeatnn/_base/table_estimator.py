@@ -12,12 +12,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skfeatnn._base.checks import check_argument
 from skfeatnn._base.estimator import Estimator
-from skfeatnn._data.formatting import unique_names
-from skfeatnn._data.quantity import TARGET_TYPES, read_any_target
-from skfeatnn._data.schema import Schema
-from skfeatnn._data.table import Table
-from skfeatnn._data.target import Target, read_weights
+from skfeatnn._input.formatting import unique_names
+from skfeatnn._input.schema import Schema
+from skfeatnn._input.table import Table
 from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._target.labels import read_weights
+from skfeatnn._target.quantity import TARGET_TYPES, read_any_target
+from skfeatnn._target.target import Target
 
 MAX_OUTPUT_CELLS = 2**31
 

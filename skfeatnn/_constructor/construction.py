@@ -10,17 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._base.progress import Progress
-from skfeatnn._constructor.primitives import primitives
+from skfeatnn._binning.cuts import Cuts
 from skfeatnn._constructor.pruned import run_pruned
 from skfeatnn._constructor.published import run_published
 from skfeatnn._constructor.redundancy import without_redundant
 from skfeatnn._constructor.stages import Limits, Stage
-from skfeatnn._data.settings import Cuts
-from skfeatnn._data.training_set import TrainingSet
+from skfeatnn._features.primitives import primitives
 from skfeatnn._model.conditions import Formula, always_on
 from skfeatnn._search.packing import Layout
 from skfeatnn._search.pool import Pool
 from skfeatnn._search.tree import grow_tree
+from skfeatnn._target.folds import capped_sample
+from skfeatnn._target.training_set import TrainingSet
 
 # A quantity is searched as this many classes, each of which takes a search.
 _QUANTILES = 3
@@ -62,9 +63,9 @@ def construct(
     progress = progress or Progress()
     data = data if rows is None else data.take(rows)
     if data.target.n_rows > recipe.max_rows:
-        data = data.take(data.target.sample(recipe.max_rows, rng))
+        data = data.take(capped_sample(data.target, recipe.max_rows, rng))
     schema, values = data.schema, data.values
-    target = data.target.coarsened(_QUANTILES).as_evidence()
+    target = data.target.as_classes(_QUANTILES).as_evidence()
     offered = primitives(schema, values, target, recipe.n_bins, recipe.cuts)
     layout = Layout(target.y, target.weights, target.n_classes)
     pool = Pool.of(layout, [*offered, *recipe.initial_features], values)
@@ -72,11 +73,15 @@ def construct(
         return Construction([Stage((always_on(schema.columns[0]),), ())], ())
     if not recipe.prune:
         stages = run_published(
-            pool, target.class_names, recipe.pattern, recipe.limits, progress
+            pool,
+            list(map(str, target.classes.tolist())),
+            recipe.pattern,
+            recipe.limits,
+            progress,
         )
         return Construction(stages, pool.formulas)
     limits = replace(recipe.limits, fixed=frozenset(recipe.cuts))
-    is_quantity = not target.loss.is_of_classes
+    is_quantity = not data.target.has_classes
     # Both ends of a quantity matter, whichever bin is the rarest.
     pattern = (
         "symmetric" if is_quantity and recipe.pattern == "auto" else recipe.pattern

@@ -9,11 +9,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.information import xlog2x
+from skfeatnn._binning.information import xlog2x
 from skfeatnn._search.description import description_length, eliminate
-from skfeatnn._search.literals import (
-    Term,
-)
+from skfeatnn._search.literals import Term
 from skfeatnn._search.packing import Packed, Words
 
 

@@ -7,25 +7,26 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.callback import with_callbacks
 from sklearn.utils import Tags
 
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
-from skfeatnn._base.progress import ProgressMixin, with_callbacks
+from skfeatnn._base.progress import ProgressMixin
 from skfeatnn._base.table_estimator import FeatureTransformer
-from skfeatnn._constructor.constraints import read_barriers, read_features
+from skfeatnn._binning.cuts import MAX_BINS
 from skfeatnn._constructor.construction import Construction, Recipe, construct
 from skfeatnn._constructor.report import Describer, FeatureList, Generation
 from skfeatnn._constructor.residual import construct_on_residuals
 from skfeatnn._constructor.stages import Limits
-from skfeatnn._data.cuts import MAX_BINS
-from skfeatnn._data.pooling import FEW_LEVELS, Pooling
-from skfeatnn._data.table import Table
-from skfeatnn._data.training_set import read_training_set
+from skfeatnn._features.constraints import read_barriers, read_features
+from skfeatnn._input.pooling import FEW_LEVELS, Pooling
+from skfeatnn._input.table import Table
 from skfeatnn._model.conditions import Formula, Junction
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._search.pool import check_pool_size
 from skfeatnn._storage.registry import public_estimator
+from skfeatnn._target.training_set import read_training_set
 
 
 @public_estimator
@@ -183,7 +184,7 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
             else:
                 found = construct(data, recipe, rng, progress)
             describer = Describer(data.values, data.target)
-            self.classes_ = target.classes if target.loss.is_of_classes else None
+            self.classes_ = target.classes if target.has_classes else None
             self.generations_ = describer.generations(found.stages)
             self.dispersion_ = np.array([g.dispersion for g in self.generations_])
             self.features_ = describer.features(self._output(found))

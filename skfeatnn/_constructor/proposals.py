@@ -6,13 +6,9 @@ from itertools import product
 
 import numpy as np
 
-from skfeatnn._data.information import xlog2x
+from skfeatnn._binning.information import xlog2x
 from skfeatnn._search.beam import beam_search
-from skfeatnn._search.literals import (
-    Term,
-    literal_of,
-    opposite,
-)
+from skfeatnn._search.literals import Term, literal_of, opposite
 from skfeatnn._search.packing import Packed, Words
 from skfeatnn._search.parity import strongest_parities
 from skfeatnn._search.polish import Grammar, polish

@@ -15,19 +15,14 @@ from skfeatnn._constructor.cover import Cover
 from skfeatnn._constructor.stages import Limits, Stage
 from skfeatnn._constructor.thresholds import MIN_GAIN, sharper_threshold
 from skfeatnn._constructor.trees import DecisionTree, described, fringe_leaves
-from skfeatnn._data.target import Target
-from skfeatnn._data.values import Values
+from skfeatnn._input.values import Values
 from skfeatnn._model.conditions import Condition, Formula, Junction
-from skfeatnn._search.literals import (
-    Term,
-    feature_of,
-    is_negation,
-    literal_of,
-)
+from skfeatnn._search.literals import Term, feature_of, is_negation, literal_of
 from skfeatnn._search.packing import Words
 from skfeatnn._search.polish import polish
 from skfeatnn._search.pool import Pool
 from skfeatnn._search.tree import Tree, grow_tree, prune_tree
+from skfeatnn._target.target import Target
 
 # Deep enough to propose a term of seven conditions. Polishing can add more.
 _TREE_DEPTH = 7
@@ -118,7 +113,7 @@ class _Search:
         self.values, self.limits, self.is_negated = values, limits, is_negated
         self.is_label = (target.y == label).astype(np.intp)
         self.weights = target.weights
-        names = target.class_names
+        names = list(map(str, target.classes.tolist()))
         self.labels = [names[1 - label] if len(names) == 2 else "other", names[label]]
         self.grammar = pool.grammar(limits.max_literals, limits.barriers)
         n_features = len(pool.formulas)

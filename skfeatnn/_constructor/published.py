@@ -12,9 +12,7 @@ from skfeatnn._base.progress import Progress
 from skfeatnn._constructor.stages import Limits, Stage
 from skfeatnn._constructor.trees import described, fringe_leaves
 from skfeatnn._model.conditions import Formula
-from skfeatnn._search.literals import (
-    opposite,
-)
+from skfeatnn._search.literals import opposite
 from skfeatnn._search.packing import Words
 from skfeatnn._search.pool import Pool
 from skfeatnn._search.tree import LEAF, Tree, grow_tree

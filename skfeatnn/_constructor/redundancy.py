@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skfeatnn._data.values import Values
+from skfeatnn._input.values import Values
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.feature_map import each_holds
 

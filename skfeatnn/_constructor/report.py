@@ -10,21 +10,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skfeatnn._constructor.stages import Stage
-from skfeatnn._constructor.trees import DecisionTree
-from skfeatnn._data.information import (
+from skfeatnn._binning.information import (
     Contingency,
     Information,
     dispersion_of,
     information_of,
 )
-from skfeatnn._data.quantity import Quantity
-from skfeatnn._data.target import Target
-from skfeatnn._data.values import Values
+from skfeatnn._constructor.stages import Stage
+from skfeatnn._constructor.trees import DecisionTree
+from skfeatnn._input.values import Values
 from skfeatnn._model.conditions import Condition, Formula
 from skfeatnn._model.feature_map import each_holds
 from skfeatnn._model.simplify import positive_form
 from skfeatnn._storage.registry import stored
+from skfeatnn._target.target import Target
 
 
 @stored
@@ -130,7 +129,7 @@ class Describer:
 
     def __init__(self, values: Values, target: Target) -> None:
         self._values, self._target = values, target
-        self._totals = target.class_totals
+        self._totals = np.bincount(target.strata, target.weights)
         self._features: dict[Formula, Feature] = {}
         self._on: dict[Formula, NDArray[Any]] = {}
 
@@ -156,9 +155,10 @@ class Describer:
         self, formula: Formula, holds: NDArray[np.bool_], generation: int
     ) -> Feature:
         inside = self._target.take(np.flatnonzero(holds))
-        on = self._on[formula] = inside.class_totals
+        on = np.bincount(inside.strata, inside.weights, len(self._totals))
+        self._on[formula] = on
         support = float(on.sum() / self._totals.sum())
-        if isinstance(inside, Quantity):
+        if not inside.has_classes:
             mean = inside.tallies()[:, 1].sum() / (on.sum() or np.nan)
             return Feature(formula, support, {}, generation, float(mean))
         shares = (on / (on.sum() or 1)).tolist()

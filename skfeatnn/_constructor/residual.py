@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from skfeatnn._additive.column_rows import column_rows
 from skfeatnn._additive.model import fit_with_interactions
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.progress import Progress
 from skfeatnn._constructor.construction import Construction, Recipe
 from skfeatnn._constructor.stages import Stage
-from skfeatnn._data.training_set import TrainingSet
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.conditions import always_on
+from skfeatnn._target.training_set import TrainingSet
 
 _MAX_TERMS = 64
 
@@ -29,11 +27,8 @@ def construct_on_residuals(
         limits.barriers,
         initial_features=recipe.initial_features,
     )
-    by_class = np.ones(data.target.n_classes)
     with single_threaded_blas():
-        fitted = fit_with_interactions(
-            data, by_class, recipe.n_bins, False, rules, progress
-        )
+        fitted = fit_with_interactions(data, recipe.n_bins, False, rules, progress)
         by_column = column_rows(fitted, recipe.n_bins, rules)
     bins = tuple(row.formula for rows in by_column.values() for row in rows)
     rounds = [[], *fitted.rounds][: limits.max_generations]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from skfeatnn._constructor.trees import DecisionTree
+from skfeatnn._features.constraints import Barriers
 from skfeatnn._model.conditions import Formula
-from skfeatnn._search.pool import Barriers
 
 
 @dataclass(frozen=True)

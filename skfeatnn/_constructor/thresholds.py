@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.histogram import histogram_of
-from skfeatnn._data.information import entropy_of
-from skfeatnn._data.mdl import best_boundary
-from skfeatnn._data.rounding import cut_below
-from skfeatnn._data.values import Values
+from skfeatnn._binning.histogram import histogram_of
+from skfeatnn._binning.information import entropy_of
+from skfeatnn._binning.mdl import best_boundary
+from skfeatnn._binning.rounding import cut_below
+from skfeatnn._input.values import Values
 from skfeatnn._model.conditions import Condition, Formula
 from skfeatnn._search.packing import Layout, Words
 

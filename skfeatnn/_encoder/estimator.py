@@ -14,20 +14,26 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.table_estimator import FeatureTransformer
-from skfeatnn._data import settings
-from skfeatnn._data.columns import RARE_SHARE, Column
-from skfeatnn._data.cuts import MAX_BINS, STRATEGIES, Binning
-from skfeatnn._data.pooling import FEW_LEVELS, Pooling
-from skfeatnn._data.quantity import TARGET_TYPES, read_any_target
-from skfeatnn._data.table import Table
-from skfeatnn._data.target import Target
-from skfeatnn._data.training_set import read_training_set
-from skfeatnn._encoder.coding import MAX_BITS, REMEDY, check_length, fit_codes
-from skfeatnn._encoder.thermometer import Code, Style
+from skfeatnn._binning.cuts import (
+    MAX_BINS,
+    STRATEGIES,
+    Binning,
+    cuts_by_column,
+    read_cuts,
+)
+from skfeatnn._features.coding import MAX_BITS, REMEDY, check_code_length, fit_codes
+from skfeatnn._features.thermometer import Code, Style
+from skfeatnn._input import settings
+from skfeatnn._input.columns import RARE_SHARE, Column
+from skfeatnn._input.pooling import FEW_LEVELS, Pooling
+from skfeatnn._input.table import Table
 from skfeatnn._model.conditions import Condition
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.ramp import Ramp
 from skfeatnn._storage.registry import public_estimator
+from skfeatnn._target.quantity import TARGET_TYPES, read_any_target
+from skfeatnn._target.target import Target
+from skfeatnn._target.training_set import read_training_set
 
 
 @public_estimator
@@ -155,7 +161,7 @@ class ThermometerEncoder(FeatureTransformer):
         checks.check_option(self, "target_type", TARGET_TYPES)
         table, weights = self._open_weighted(X, sample_weight)
         if len(varied := table.varied_columns()) > MAX_BITS:
-            check_length(len(varied), table.names[varied[MAX_BITS]])
+            check_code_length(len(varied), table.names[varied[MAX_BITS]])
         is_supervised = self.strategy == "mdl"
         data = read_training_set(
             table,
@@ -171,7 +177,7 @@ class ThermometerEncoder(FeatureTransformer):
         codes = fit_codes(
             data,
             Binning(self.strategy, self.n_bins),
-            settings.read_cuts(table, data.schema.columns, self.cuts),
+            read_cuts(table, data.schema.columns, self.cuts),
             Style(self.interpolate, RARE_SHARE),
             has_first=self._with_first_bit(table),
         )
@@ -179,7 +185,7 @@ class ThermometerEncoder(FeatureTransformer):
         self._codes_ = tuple(codes)
         self.bits_ = tuple(bit for code in codes for bit in code.bits)
         self._feature_map_ = FeatureMap(self.bits_)
-        self.cuts_ = settings.cuts_by_column(table, [(c.column, c.cuts) for c in codes])
+        self.cuts_ = cuts_by_column(table, [(c.column, c.cuts) for c in codes])
         return self
 
     def _max_levels(self, table: Table) -> int:
@@ -229,8 +235,7 @@ class ThermometerEncoder(FeatureTransformer):
 
 
 def _no_target(weights: NDArray[np.float64]) -> Target:
-    n_rows = len(weights)
-    return Target(np.zeros(1), np.zeros(n_rows, np.intp), weights, np.ones(n_rows))
+    return Target.of_classes(np.zeros(1), np.zeros(len(weights), np.intp), weights)
 
 
 def _to_series(column: Column, numbers: NDArray[np.float64]) -> pd.Series:

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from skfeatnn._data.columns import OTHER, Column
-from skfeatnn._data.losses import Floats
-from skfeatnn._data.values import Values
 from skfeatnn._export.onnx_graph import Graph
+from skfeatnn._input.columns import OTHER, Column
+from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.ramp import Ramp
 from skfeatnn._model.weighted_sums import WeightedSums

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.formatting import unique_names
 from skfeatnn._export.onnx_features import FeatureNodes, is_text
 from skfeatnn._export.onnx_graph import Graph
+from skfeatnn._input.formatting import unique_names
 from skfeatnn._model.network import Network, NetworkHead
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.rules import RuleHead
@@ -39,8 +39,8 @@ def to_onnx(predictor: Predictor, classes: NDArray[Any] | None) -> Any:
     elif isinstance(head, NetworkHead):
         predictions = _of_networks(graph, head, sums, predictor)
     else:
-        predictions = _inverse_link(
-            graph, graph.add("Add", sums, head.intercept), predictor
+        predictions = predictor.loss.onnx_inverse_link(
+            graph.add, graph.add("Add", sums, head.intercept)
         )
 
     if classes is None:
@@ -64,12 +64,12 @@ def _of_networks(
     )
     each = [_scores(graph, *own) for own in zip(head.networks, firsts, strict=True)]
     if not head.averages_scores:
-        each = [_inverse_link(graph, scores, predictor) for scores in each]
+        each = [predictor.loss.onnx_inverse_link(graph.add, scores) for scores in each]
     mean = graph.add("Div", _total(graph, each), float(len(each)))
     if not head.averages_scores:
         return mean
-    return _inverse_link(
-        graph, _total(graph, [mean, linear, head.intercept]), predictor
+    return predictor.loss.onnx_inverse_link(
+        graph.add, _total(graph, [mean, linear, head.intercept])
     )
 
 
@@ -79,19 +79,6 @@ def _scores(graph: Graph, network: Network, first_sums: str) -> str:
     for coef, intercept in zip(network.coefs[1:], network.intercepts[1:], strict=True):
         sums = graph.add("Gemm", graph.add("Max", sums, 0.0), coef, intercept)
     return sums
-
-
-def _inverse_link(graph: Graph, scores: str, predictor: Predictor) -> str:
-    loss = predictor.loss
-    if loss.link_name == "softmax":
-        return graph.add("Softmax", scores, axis=1)
-    if loss.link_name == "logit":
-        odds = graph.add(
-            "Exp",
-            graph.add("Mul", scores, [1.0, -1.0] if loss.is_of_classes else [-1.0]),
-        )
-        return graph.add("Div", 1.0, graph.add("Add", odds, 1.0))
-    return graph.add("Exp", scores) if loss.link_name == "log" else scores
 
 
 def _total(graph: Graph, parts: list[Any]) -> str:

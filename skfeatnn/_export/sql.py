@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skfeatnn._data.losses import Floats
+from skfeatnn._input.values import Floats
 from skfeatnn._model.additive import AdditiveHead
 from skfeatnn._model.conditions import Condition, Junction
 from skfeatnn._model.predictor import Predictor
@@ -15,10 +15,10 @@ from skfeatnn._model.ramp import Ramp
 from skfeatnn._sql.dialects import syntax_of
 from skfeatnn._sql.predicates import chain, is_unreadable, predicate
 from skfeatnn._sql.syntax import double, number
+from skfeatnn._target.losses import LogLoss
 
 # With no GREATEST, the text of a label grows with the square of the classes.
 _MAX_COMPARED_CLASSES = 12
-_INVERSE_LINKS = {"identity": "{}", "log": "EXP({})", "logit": "1 / (1 + EXP(-{}))"}
 
 Branches = list[tuple[str, str]]
 
@@ -42,10 +42,10 @@ class SqlWriter:
     def prediction(self, index: int = 0) -> str:
         """Give a regressor's prediction, or the probability of one class."""
         loss = self._predictor.loss
-        if loss.link_name != "softmax":
-            sign = 2 * index - 1 if loss.is_of_classes else 1
+        if loss.n_scores == 1:
+            sign = 2 * index - 1 if isinstance(loss, LogLoss) else 1
             score = self._sum(np.full(1, sign))
-            return self._guarded([], _INVERSE_LINKS[loss.link_name].format(score))
+            return self._guarded([], loss.link.sql.format(score))
         scores = np.eye(loss.n_scores)
         odds = [
             f"EXP({self._sum(own - scores[index])})"

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skfeatnn._data.losses import Floats, Loss
-from skfeatnn._data.values import Values
+from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._storage.registry import stored
+from skfeatnn._target.losses import Loss
 
 
 @stored

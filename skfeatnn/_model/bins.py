@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.columns import OTHER, Column
-from skfeatnn._data.cuts import bin_indices
+from skfeatnn._binning.cuts import bin_indices
+from skfeatnn._input.columns import OTHER, Column
 from skfeatnn._model.conditions import Condition, Formula, Junction, is_missing
 
 _MAX_LISTED = 6

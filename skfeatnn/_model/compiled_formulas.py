@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skfeatnn._data.values import Values
-from skfeatnn._model.binning import Binner
+from skfeatnn._input.values import Values
+from skfeatnn._model.binner import Binner
 
 if TYPE_CHECKING:
     from skfeatnn._model.conditions import Condition, Formula

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.values import Values
-from skfeatnn._model.binning import Binner
+from skfeatnn._input.values import Values
+from skfeatnn._model.binner import Binner
 from skfeatnn._model.ramp import Ramp
 
 

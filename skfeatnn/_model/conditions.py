@@ -12,8 +12,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.columns import Column
-from skfeatnn._data.formatting import text_value
+from skfeatnn._input.columns import Column
+from skfeatnn._input.formatting import text_value
 from skfeatnn._sql.predicates import predicate
 from skfeatnn._sql.syntax import Syntax
 from skfeatnn._storage.registry import stored

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.values import Values
+from skfeatnn._input.values import Values
 from skfeatnn._model.compiled_formulas import Circuit, Grid
 from skfeatnn._model.compiled_ramps import CompiledRamps
 from skfeatnn._model.conditions import Condition, Junction

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit, log_expit
 
-from skfeatnn._data.losses import Floats, LogLoss, Loss
+from skfeatnn._input.values import Floats
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._storage.registry import stored
+from skfeatnn._target.losses import LogLoss, Loss
 
 _BLOCK_CELLS = 2**21
 _ACTIVATE: dict[str, Any] = {
@@ -113,7 +114,7 @@ class Network:
         if sums.shape[1] == 1 or not isinstance(loss, LogLoss):
             return sums
         # Logistic outputs are independent, so the link divides them by their sum.
-        return loss.link(log_expit(sums) if self.is_squared else sums)
+        return loss.scores_of(log_expit(sums) if self.is_squared else sums)
 
 
 @stored
@@ -174,4 +175,4 @@ class NetworkHead:
             return linear + sum(each) / len(each)
         logs = loss.log_probabilities(np.concatenate(each))
         logs = logs.reshape(len(each), len(sums), -1)
-        return linear + loss.link(np.logaddexp.reduce(logs) - np.log(len(each)))
+        return linear + loss.scores_of(np.logaddexp.reduce(logs) - np.log(len(each)))

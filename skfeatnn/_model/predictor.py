@@ -8,12 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from skfeatnn._data.deviance import Deviance
-from skfeatnn._data.losses import Floats, Loss
-from skfeatnn._data.schema import Schema
-from skfeatnn._data.table import Table
-from skfeatnn._data.target import Target
-from skfeatnn._data.values import Values
+from skfeatnn._input.schema import Schema
+from skfeatnn._input.table import Table
+from skfeatnn._input.values import Floats, Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.additive import AdditiveHead
 from skfeatnn._model.attribution import Attribution, Factors
@@ -23,6 +20,9 @@ from skfeatnn._model.row_sums import RowSums
 from skfeatnn._model.rules import RuleHead
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._storage.registry import stored
+from skfeatnn._target.deviance import Deviance
+from skfeatnn._target.losses import Loss
+from skfeatnn._target.target import Target
 
 # A head takes weighted sums of the features. It gives the weights in `first_layer`, of
 # shape (n_features, width), turns the sums into raw scores in `scores`, and says in

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
-from skfeatnn._data.columns import Column
-from skfeatnn._data.formatting import text_value
+from skfeatnn._input.columns import Column
+from skfeatnn._input.formatting import text_value
 from skfeatnn._storage.registry import stored
 
 _READING = attrgetter("column", "gap", "special", "n_steps")

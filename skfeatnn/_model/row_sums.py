@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from skfeatnn._data.losses import Floats
+from skfeatnn._input.values import Floats
 from skfeatnn._model.compiled_formulas import BinTotals
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.ramp import Ramp

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.losses import Floats, LogLoss, Loss
+from skfeatnn._input.values import Floats
 from skfeatnn._storage.registry import stored
+from skfeatnn._target.losses import LogLoss, Loss
 
 
 @stored
@@ -34,7 +35,9 @@ class RuleHead:
         return np.eye(n_features, n_features + 1)
 
     def scores(self, sums: Floats, loss: Loss) -> Floats:
-        return LogLoss(loss.n_outputs).link(np.log(self.shares))[first_to_fire(sums)]
+        return LogLoss(loss.n_outputs).scores_of(np.log(self.shares))[
+            first_to_fire(sums)
+        ]
 
 
 def first_to_fire(sums: Floats) -> NDArray[np.intp]:

@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skfeatnn._data.losses import Floats
-from skfeatnn._data.values import Values
+from skfeatnn._input.values import Floats, Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.compiled_formulas import BinTotals
 from skfeatnn._model.conditions import Condition, Junction

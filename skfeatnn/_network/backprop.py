@@ -12,7 +12,6 @@ from skfeatnn._jit import helper, kernel
 from skfeatnn._network.layers import (
     CLASSES,
     Batch,
-    Floats,
     activate,
     deviance_loss,
     link_gradients,
@@ -21,6 +20,7 @@ from skfeatnn._network.layers import (
     softmax_loss,
     weighted_sums,
 )
+from skfeatnn._network.products import Array
 
 # What `run_rows` does with each batch.
 EVALUATE, ACCUMULATE, SGD, ADAM = range(4)
@@ -53,16 +53,16 @@ class Step(NamedTuple):
 
 @kernel
 def run_rows(
-    X: Floats,
+    X: Array,
     y: NDArray[np.float64],
     weights: NDArray[np.float64],
     offsets: NDArray[np.float64],
     order: NDArray[np.intp],
     sizes: NDArray[np.intp],
-    state: Floats,
+    state: Array,
     step: Step,
     n_steps: int,
-    scratch: Floats,
+    scratch: Array,
 ) -> tuple[float, float]:
     """Visit rows in batches. Return the weighted loss's sum and the largest error.
 
@@ -118,17 +118,17 @@ def run_rows(
 
 
 @helper
-def _matrix(flat: Floats, at: int, n_rows: int, n_columns: int) -> Floats:
+def _matrix(flat: Array, at: int, n_rows: int, n_columns: int) -> Array:
     return flat[at : at + n_rows * n_columns].reshape(n_rows, n_columns)
 
 
 @helper
 def _forward(
     sizes: NDArray[np.intp],
-    parameters: Floats,
+    parameters: Array,
     n_links: int,
-    units: Floats,
-    derivatives: Floats,
+    units: Array,
+    derivatives: Array,
     n_rows: int,
     activation: int,
 ) -> int:
@@ -157,10 +157,10 @@ def _forward(
 @helper
 def _backward(
     sizes: NDArray[np.intp],
-    parameters: Floats,
-    gradient: Floats,
+    parameters: Array,
+    gradient: Array,
     n_links: int,
-    scratch: Floats,
+    scratch: Array,
     n_rows: int,
     at: int,
 ) -> None:
@@ -188,7 +188,7 @@ def _backward(
 
 
 @helper
-def _penalise(state: Floats, n_links: int, ridge: float, lasso: float) -> None:
+def _penalise(state: Array, n_links: int, ridge: float, lasso: float) -> None:
     """Add the derivative of `penalty` to the gradient."""
     f = np.float32
     links, gradient = state[PARAMETERS], state[GRADIENT]
@@ -200,7 +200,7 @@ def _penalise(state: Floats, n_links: int, ridge: float, lasso: float) -> None:
             gradient[i] += f(lasso) * links[i] / size
 
 
-def penalty(links: Floats, ridge: float, lasso: float) -> tuple[float, Floats]:
+def penalty(links: Array, ridge: float, lasso: float) -> tuple[float, Array]:
     """Return the penalty on the links, and its gradient."""
     size = np.sqrt(links * links + _LASSO_KNEE**2)
     value = ridge / 2 * (links @ links) + lasso * (size - _LASSO_KNEE).sum()
@@ -208,7 +208,7 @@ def penalty(links: Floats, ridge: float, lasso: float) -> tuple[float, Floats]:
 
 
 @helper
-def _descend(state: Floats, step: Step, n_steps: int) -> None:
+def _descend(state: Array, step: Step, n_steps: int) -> None:
     f = np.float32
     parameters, is_live, gradient = state[PARAMETERS], state[IS_LIVE], state[GRADIENT]
     first, second = state[FIRST_MOMENT], state[SECOND_MOMENT]

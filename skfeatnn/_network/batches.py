@@ -11,7 +11,7 @@ from scipy import sparse
 
 from skfeatnn._jit import kernel
 from skfeatnn._model.network import compressed
-from skfeatnn._network.layers import Floats
+from skfeatnn._network.products import Array
 from skfeatnn._network.scaling import Scaling, dense
 
 # Cells in a block, which should fit in the processor's cache.
@@ -31,7 +31,7 @@ class Batches:
         scaling: Scaling,
         dtype: Any,
         chosen: NDArray[np.intp] | None = None,
-        offsets: Floats | None = None,
+        offsets: Array | None = None,
     ) -> None:
         self._chosen = np.arange(len(y)) if chosen is None else chosen
         self._X = X if sparse.issparse(X) else dense(X)
@@ -52,7 +52,7 @@ class Batches:
 
     def blocks(
         self, order: NDArray[np.intp], batch_size: int, max_rows: int
-    ) -> Iterator[tuple[Floats, ...]]:
+    ) -> Iterator[tuple[Array, ...]]:
         """Yield whole batches as X, y, weights, offsets and an order of rows."""
         if not self._is_copied:
             max_rows = min(max_rows, _BLOCK_CELLS // self._X.shape[1])
@@ -71,7 +71,7 @@ class Batches:
                     np.arange(len(rows)),
                 )
 
-    def _scaled(self, rows: NDArray[np.intp]) -> Floats:
+    def _scaled(self, rows: NDArray[np.intp]) -> Array:
         X = self._X
         is_bounded = self._bounds is not None and np.isfinite(self._bounds[:2]).any()
         if sparse.issparse(X) or is_bounded:
@@ -83,7 +83,7 @@ class Batches:
 
 @kernel
 def _gather_scaled(
-    X: Floats, rows: NDArray[np.intp], scaling: Floats, out: Floats
+    X: Array, rows: NDArray[np.intp], scaling: Array, out: Array
 ) -> None:
     offset, factor = scaling[0], scaling[1]
     for row in range(len(rows)):

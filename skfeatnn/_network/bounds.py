@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
-from skfeatnn._network.layers import Floats
+from skfeatnn._network.products import Array
 from skfeatnn._network.scaling import HIGH, LOW, dense
 
 _SAMPLE_ROWS, _MAX_SAMPLE_CELLS = 256, 2**22
@@ -18,8 +18,8 @@ _SOFTNESS = 1 / 8
 
 
 def input_bounds(
-    X: Floats, chunk: Floats, earlier: Floats | None, earlier_bounds: Floats | None
-) -> Floats:
+    X: Array, chunk: Array, earlier: Array | None, earlier_bounds: Array | None
+) -> Array:
     """Return a network's `bounds`, given summaries of X and of any earlier rows."""
     bounds = np.tile([[-np.inf], [np.inf], [0], [0]], X.shape[1])
     ends, seen = chunk[[LOW, HIGH]], np.empty((0, X.shape[1]))
@@ -55,7 +55,7 @@ def input_bounds(
     return bounds
 
 
-def _reach(distances: Floats, spread: float) -> tuple[float, float]:
+def _reach(distances: Array, spread: float) -> tuple[float, float]:
     """Narrow the wide gaps between rising distances. Return their sum, and the cut."""
     gaps, excess = np.diff(distances[distances > spread], prepend=[0, spread]), 0.0
     while (is_wide := gaps[1:] > (inside := np.cumsum(gaps))[:-1]).any():

@@ -7,17 +7,18 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from sklearn.callback import with_callbacks
 from sklearn.utils.metaestimators import available_if
 
 from skfeatnn._base import checks
 from skfeatnn._base.classifier import Classifier
 from skfeatnn._base.fitting import all_or_nothing
-from skfeatnn._base.progress import with_callbacks
-from skfeatnn._data.losses import Floats
-from skfeatnn._data.target import Target, label_array, read_target
+from skfeatnn._input.values import Floats
 from skfeatnn._network.estimator import Backprop
 from skfeatnn._network.settings import Settings
 from skfeatnn._storage.registry import public_estimator
+from skfeatnn._target.labels import label_array, read_target
+from skfeatnn._target.target import Target
 
 
 @public_estimator

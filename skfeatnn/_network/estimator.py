@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.callback import with_callbacks
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -16,15 +17,11 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._base import checks
 from skfeatnn._base.estimator import Estimator
 from skfeatnn._base.fitting import all_or_nothing
-from skfeatnn._base.progress import ProgressMixin, with_callbacks
-from skfeatnn._data.caller import warn
-from skfeatnn._data.groups import read_groups
-from skfeatnn._data.losses import Floats, Loss
-from skfeatnn._data.settings import read_signs
-from skfeatnn._data.table import Table
-from skfeatnn._data.target import Target, read_weights
-from skfeatnn._data.values import Values
-from skfeatnn._model.monotone import warn_of_erased
+from skfeatnn._base.progress import ProgressMixin
+from skfeatnn._features.monotone import read_signs, warn_of_erased
+from skfeatnn._input.caller import warn
+from skfeatnn._input.table import Table
+from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.network import Network
 from skfeatnn._network.fitting import (
     Examples,
@@ -38,6 +35,11 @@ from skfeatnn._network.layers import ACTIVATIONS
 from skfeatnn._network.learner import count_links
 from skfeatnn._network.numeric import read_numbers
 from skfeatnn._network.settings import Settings
+from skfeatnn._target.groups import read_groups
+from skfeatnn._target.labels import read_weights
+from skfeatnn._target.losses import Loss
+from skfeatnn._target.quantity import read_like
+from skfeatnn._target.target import Target
 
 Reader = Callable[[Any, Floats], Target]
 
@@ -241,7 +243,9 @@ class Backprop(ProgressMixin, Estimator):
             return None
         if not self.early_stopping:
             raise ValueError("X_val is for early stopping, but early_stopping=False.")
-        return self._read(X, y, sample_weight, training.like, reset=False)
+        return self._read(
+            X, y, sample_weight, partial(read_like, training), reset=False
+        )
 
 
 def _as_attributes(network: Network) -> dict[str, Any]:

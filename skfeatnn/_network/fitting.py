@@ -10,38 +10,30 @@ from numpy.typing import NDArray
 
 from skfeatnn._base.checks import make_generator
 from skfeatnn._base.progress import Progress
-from skfeatnn._data.cases import find_cases
-from skfeatnn._data.folds import held_out_rows
-from skfeatnn._data.losses import balancing_shift
-from skfeatnn._data.target import Target, class_factors
-from skfeatnn._data.values import Values
+from skfeatnn._input.values import Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.network import Network
 from skfeatnn._network.batches import Batches
 from skfeatnn._network.bounds import input_bounds
-from skfeatnn._network.layers import Floats
 from skfeatnn._network.learner import Learner
+from skfeatnn._network.products import Array
 from skfeatnn._network.pruning import train_and_prune
-from skfeatnn._network.scaling import (
-    TOTAL,
-    Scaling,
-    implied_summary,
-    summarise,
-)
+from skfeatnn._network.scaling import TOTAL, Scaling, implied_summary, summarise
 from skfeatnn._network.settings import Settings
 from skfeatnn._network.training import History, train
 from skfeatnn._storage.registry import stored
+from skfeatnn._target.cases import find_cases
+from skfeatnn._target.folds import held_out_rows
+from skfeatnn._target.labels import class_factors
+from skfeatnn._target.losses import balancing_shift
+from skfeatnn._target.target import Target
 
 
 class Examples(NamedTuple):
-    """An array or a CSR matrix of shape (n_rows, n_inputs), and its target.
-
-    `offsets`, of shape (n_rows, n_scores), are added to the network's scores.
-    """
+    """An array or a CSR matrix of shape (n_rows, n_inputs), and its target."""
 
     X: Any
     target: Target
-    offsets: NDArray[np.float64] | None = None
 
     def as_cases(self, groups: NDArray[np.intp] | None) -> Examples:
         """Merge copies and share out counts, so that rows can be held out fairly."""
@@ -86,20 +78,22 @@ def fit_network(
     progress: Progress | None = None,
 ) -> Fit:
     """Train to the end, holding out a share of the rows if there is no `validation`."""
-    X, given, _ = examples
+    X, given = examples
     factors = class_factors(given.classes, given.class_totals, settings.class_weight)
     target = given.reweighted(factors)
     learner = settings.learner(X.shape[1], target, rng)
     summary, scaling = _scale(settings, X, target, start)
-    if examples.offsets is None:
+    if target.offset is None:
         _initialise(learner, settings, target, 0, scaling, start)
     else:
         learner.start_near_zero()
 
     def batches(examples: Examples, chosen: Any = None) -> Batches:
-        X, target, offsets = examples
+        X, target = examples
         weights, dtype = target.reweighted(factors).weights, learner.state.dtype
-        return Batches(X, target.observed, weights, scaling, dtype, chosen, offsets)
+        return Batches(
+            X, target.observed, weights, scaling, dtype, chosen, target.offset
+        )
 
     kept, held_out = np.arange(target.n_rows), None
     if validation is not None:
@@ -119,13 +113,13 @@ def fit_network(
             learner, batches(examples, kept), held_out, schedule, rng, progress
         )
         network = progress.current_model()
-    is_alone = examples.offsets is None and settings.fit_intercept
-    if is_alone and not target.loss.is_of_classes:
+    is_alone = target.offset is None and settings.fit_intercept
+    if is_alone and not target.has_classes:
         # Early stopping, or a few large values among the held-out rows, leave a bias.
         scores = network.apply(X, target.loss)
         shift = balancing_shift(target.loss, scores, target.observed, target.weights)
         network = network.rescaled(1, shift)
-    stream = Stream(summary, given.coarsened(1).class_totals, int(rng.integers(2**31)))
+    stream = Stream(summary, given.class_totals, int(rng.integers(2**31)))
     return Fit(network, stream, history, learner.count_live_links())
 
 
@@ -137,9 +131,7 @@ def fit_chunk(
     progress: Progress,
 ) -> Fit:
     """Train for one epoch. Scales and class weights follow all the rows so far."""
-    X, given, _ = examples
-    # A quantity's bins differ from chunk to chunk.
-    given = given.coarsened(1)
+    X, given = examples
     stream = start and start.stream
     rng = make_generator(stream.seed if stream else random_state)
     earlier = stream.summary if stream else None
@@ -162,7 +154,7 @@ def fit_chunk(
     schedule = replace(
         settings.schedule(given),
         max_epochs=1,
-        allows_any_loss=bool(start) and not given.loss.is_of_classes,
+        allows_any_loss=bool(start) and not given.has_classes,
     )
     progress.current_model = lambda: learner.to_network(
         scaling, start and start.network
@@ -180,8 +172,8 @@ def _scale(
     X: Any,
     target: Target,
     start: Start | None,
-    earlier: Floats | None = None,
-) -> tuple[Floats, Scaling]:
+    earlier: Array | None = None,
+) -> tuple[Array, Scaling]:
     """Return the summary of the inputs so far, and the scaling that follows from it."""
     # Rows count by their evidence, so that the scale of the weights cannot matter.
     weights = target.weights * (target.evidence.sum() / target.weights.sum())

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.deviance import MAX_EXPONENT
 from skfeatnn._jit import helper
-from skfeatnn._network.products import Floats, Shape, multiply
+from skfeatnn._network.products import Array, Shape, multiply
+from skfeatnn._target.deviance import deviance_terms
 
 ACTIVATIONS = ("relu", "tanh", "logistic")
 RELU, TANH, LOGISTIC = range(3)
-DEVIANCES = ("squared_error", "poisson", "gamma", "log_loss")
-SQUARED, POISSON, GAMMA, SHARE, CLASSES = range(5)
+# In place of the branch of a regression's loss.
+CLASSES = -1
 
 
 class Batch(NamedTuple):
@@ -40,7 +40,7 @@ def _suits_blas(n_rows: int, n_out: int) -> bool:
 
 
 @helper
-def weighted_sums(inputs: Floats, weights: Floats, biases: Floats, out: Floats) -> None:
+def weighted_sums(inputs: Array, weights: Array, biases: Array, out: Array) -> None:
     (n_rows, n_in), n_out = inputs.shape, len(biases)
     if not _suits_blas(n_rows, n_out):
         multiply(inputs, weights, biases, out, Shape(n_rows, n_in, n_out, n_in, 1))
@@ -53,7 +53,7 @@ def weighted_sums(inputs: Floats, weights: Floats, biases: Floats, out: Floats) 
 
 @helper
 def link_gradients(
-    inputs: Floats, deltas: Floats, of_weights: Floats, of_biases: Floats
+    inputs: Array, deltas: Array, of_weights: Array, of_biases: Array
 ) -> None:
     (n_rows, n_in), n_out = inputs.shape, len(of_biases)
     for unit in range(n_out):
@@ -69,9 +69,7 @@ def link_gradients(
 
 
 @helper
-def pass_back(
-    deltas: Floats, weights: Floats, derivatives: Floats, out: Floats
-) -> None:
+def pass_back(deltas: Array, weights: Array, derivatives: Array, out: Array) -> None:
     if weights.shape[1] == 1:
         for row in range(len(out)):
             delta = deltas[row, 0]
@@ -85,7 +83,7 @@ def pass_back(
 
 
 @helper
-def activate(activation: int, units: Floats, derivatives: Floats) -> None:
+def activate(activation: int, units: Array, derivatives: Array) -> None:
     """Turn flat weighted sums into outputs in place, and note each derivative."""
     zero, half, one = np.float32(0), np.float32(0.5), np.float32(1)
     if activation == RELU:
@@ -105,7 +103,7 @@ def activate(activation: int, units: Floats, derivatives: Floats) -> None:
 
 
 @helper
-def _tanh(units: Floats, gain: Any) -> None:
+def _tanh(units: Array, gain: Any) -> None:
     if units.itemsize == 8:
         for i in range(len(units)):
             units[i] = math.tanh(gain * units[i])
@@ -123,7 +121,7 @@ def _tanh(units: Floats, gain: Any) -> None:
 
 @helper
 def logistic_loss(
-    is_squared: bool, logits: Floats, batch: Batch, deltas: Floats
+    is_squared: bool, logits: Array, batch: Batch, deltas: Array
 ) -> tuple[float, float]:
     """Fill the deltas of logistic outputs. Return the loss and the largest error."""
     y, weights, rows, scale = batch
@@ -149,7 +147,7 @@ def logistic_loss(
 
 
 @helper
-def softmax_loss(logits: Floats, batch: Batch, deltas: Floats) -> tuple[float, float]:
+def softmax_loss(logits: Array, batch: Batch, deltas: Array) -> tuple[float, float]:
     """Fill the deltas of softmax outputs. Return the loss and the largest error."""
     y, weights, rows, scale = batch
     loss = worst = 0.0
@@ -173,27 +171,15 @@ def softmax_loss(logits: Floats, batch: Batch, deltas: Floats) -> tuple[float, f
 
 @helper
 def deviance_loss(
-    kind: int, unit: float, gain: float, scores: Floats, batch: Batch, deltas: Floats
+    branch: int, unit: float, gain: float, scores: Array, batch: Batch, deltas: Array
 ) -> float:
-    """Fill the deltas of a regression, and return its loss as `Deviance` does."""
+    """Fill the deltas of a regression, and return its loss."""
     y, weights, rows, scale = batch
     total = 0.0
     for output in range(scores.shape[1]):
         for i in range(len(rows)):
-            target, linked = y[rows[i], output], unit * scores[i, output]
-            error = linked - target
-            loss = 0.5 * error * error
-            if kind != SQUARED:
-                mean = math.exp(min(max(linked, -MAX_EXPONENT), MAX_EXPONENT))
-                mean = mean / (1 + mean) if kind == SHARE else mean
-                error, log_ratio = mean - target, math.log(target / mean + 1e-300)
-                loss = target * log_ratio + error
-                if kind == GAMMA:
-                    error /= mean
-                    loss = -log_ratio - error
-                elif kind == SHARE:
-                    rest = (1 - target) / (1 - mean)
-                    loss += (1 - target) * math.log(rest + 1e-300) - error
+            linked = unit * scores[i, output]
+            loss, error, _ = deviance_terms(branch, linked, y[rows[i], output])
             total += gain * weights[rows[i]] * loss
             deltas[i, output] = scale * gain * unit * weights[rows[i]] * error
     return total

@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.deviance import Deviance
-from skfeatnn._data.target import Target
 from skfeatnn._model.network import Network
 from skfeatnn._network.backprop import (
     ADAM,
@@ -25,8 +23,11 @@ from skfeatnn._network.backprop import (
     run_rows,
 )
 from skfeatnn._network.batches import Batches
-from skfeatnn._network.layers import ACTIVATIONS, CLASSES, DEVIANCES, Floats
+from skfeatnn._network.layers import ACTIVATIONS, CLASSES
+from skfeatnn._network.products import Array
 from skfeatnn._network.scaling import Scaling
+from skfeatnn._target.deviance import FAMILIES, Deviance
+from skfeatnn._target.target import Target
 
 # Links visited between returns to Python, where Ctrl-C can be seen.
 _WORK_PER_CALL = 2**29
@@ -39,7 +40,7 @@ class Learner:
     sizes: NDArray[np.intp]
     activation: Any
     is_squared: bool
-    state: Floats
+    state: Array
     deviance: Deviance | None = None
     n_steps: int = 0
     has_signs: bool = False
@@ -49,13 +50,13 @@ class Learner:
         self._n_units = int(self.sizes.sum())
         self._scratch = np.empty((3, 0), dtype=self.state.dtype)
 
-    def links(self, row: int = PARAMETERS) -> list[Floats]:
+    def links(self, row: int = PARAMETERS) -> list[Array]:
         """Return a view of each layer's links, of shape (n_inputs, n_outputs)."""
         ends = np.cumsum(self.sizes[:-1] * self.sizes[1:])
         parts = np.split(self.state[row, : self.n_links], ends[:-1])
         return [p.reshape(-1, n) for p, n in zip(parts, self.sizes[1:], strict=True)]
 
-    def biases(self) -> list[Floats]:
+    def biases(self) -> list[Array]:
         ends = np.cumsum(self.sizes[1:])
         return np.split(self.state[PARAMETERS, self.n_links :], ends[:-1])
 
@@ -81,7 +82,7 @@ class Learner:
         activation = ACTIVATIONS.index(self.activation)
         loss, own = (CLASSES, 1.0, 1.0), self.deviance
         if own is not None:
-            loss = DEVIANCES.index(own.name), own.unit, 1 / own.dispersion
+            loss = FAMILIES[own.name].branch, own.unit, 1 / own.dispersion
         return Step(
             mode,
             activation,
@@ -176,7 +177,7 @@ class Learner:
         for mask, coef in zip(self.links(IS_LIVE), coefs, strict=True):
             mask[...] = coef != 0 if is_pruned else 1
 
-    def restore_moments(self, state: Floats, n_steps: int) -> None:
+    def restore_moments(self, state: Array, n_steps: int) -> None:
         """Take the optimiser's memory from an earlier state, but not its weights."""
         moments = [FIRST_MOMENT, SECOND_MOMENT]
         self.state[moments], self.n_steps = state[moments], n_steps
@@ -195,7 +196,7 @@ def initial_state(
     init_range: float | None,
     dtype: Any,
     rng: np.random.Generator,
-) -> Floats:
+) -> Array:
     """Draw uniform first weights, within Glorot's bound unless a range is given."""
     n_links = count_links(sizes)
     shapes = list(pairwise(sizes))

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
-from skfeatnn._data.table import Table
+from skfeatnn._input.table import Table
 
 # uint8 stays narrow until a batch needs it.
 _DTYPES = [np.float64, np.float32, np.uint8]

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 
 from skfeatnn._jit import helper
 
-Floats = NDArray[Any]
+# Training is in single precision, and L-BFGS in double.
+Array = NDArray[Any]
 
 # Six rows of two vectors take 12 of the 16 registers that AVX2 has.
 _ROWS = 6
@@ -38,7 +39,7 @@ class Shape(NamedTuple):
 
 
 @helper
-def multiply(a: Floats, b: Floats, first: Floats, out: Floats, shape: Shape) -> None:
+def multiply(a: Array, b: Array, first: Array, out: Array, shape: Shape) -> None:
     """Set each row of `out` to `first` plus that row of `a` times `b`."""
     lanes = _VECTOR_BYTES // a.itemsize
     column: Any = np.intp(0)
@@ -52,10 +53,10 @@ def multiply(a: Floats, b: Floats, first: Floats, out: Floats, shape: Shape) -> 
 
 
 def _tile(
-    a: Floats,
-    b: Floats,
-    first: Floats,
-    out: Floats,
+    a: Array,
+    b: Array,
+    first: Array,
+    out: Array,
     shape: Shape,
     row: int,
     column: int,

@@ -10,8 +10,8 @@ from skfeatnn._base.progress import Progress
 from skfeatnn._model.network import Network
 from skfeatnn._network.backprop import GRADIENT, IS_LIVE, PARAMETERS
 from skfeatnn._network.batches import Batches
-from skfeatnn._network.layers import Floats
 from skfeatnn._network.learner import Learner
+from skfeatnn._network.products import Array
 from skfeatnn._network.training import History, Schedule, train
 
 # These were tuned on the 25-3-2 networks of the `german` benchmark.
@@ -100,7 +100,7 @@ def _cut_weakest(learner: Learner, rows: Batches) -> bool:
     return bool(masks[-1].any())
 
 
-def _cut_dead_units(masks: list[Floats]) -> None:
+def _cut_dead_units(masks: list[Array]) -> None:
     """Cut the links of each hidden unit that has no input, or no output."""
     for layer in range(1, len(masks)):
         masks[layer][~masks[layer - 1].any(axis=0)] = 0

@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
+from sklearn.callback import with_callbacks
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from skfeatnn._base.fitting import all_or_nothing
-from skfeatnn._base.progress import with_callbacks
 from skfeatnn._base.regressor import Regressor
-from skfeatnn._data.deviance import Deviance
-from skfeatnn._data.losses import Floats
-from skfeatnn._data.quantity import Quantity, Scale, read_quantity
-from skfeatnn._data.target import Target
+from skfeatnn._input.values import Floats
 from skfeatnn._network.estimator import Backprop
 from skfeatnn._storage.registry import public_estimator
+from skfeatnn._target.deviance import Deviance
+from skfeatnn._target.quantity import following, read_quantity
+from skfeatnn._target.scale import Scale
+from skfeatnn._target.target import Target
 
 
 @public_estimator
@@ -150,8 +151,8 @@ class BackpropRegressor(Regressor, Backprop):
         target = read_quantity(y, weights, self._checked_loss(), allows_several=True)
         if goes_on and self.loss != self._scale_.name:
             raise ValueError("`loss` cannot change while training goes on.")
-        return target.following(self._scale_) if goes_on else target
+        return following(self._scale_, target) if goes_on else target
 
     def _keep_target(self, target: Target) -> None:
-        assert isinstance(target, Quantity)
+        assert target.scale is not None
         self._scale_ = target.scale

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from skfeatnn._data.columns import ENOUGH_CASES, RARE_SHARE
+from skfeatnn._input.columns import ENOUGH_CASES, RARE_SHARE
 from skfeatnn._jit import kernel
 from skfeatnn._model.network import compressed
-from skfeatnn._network.layers import Floats
+from skfeatnn._network.products import Array
 
 # Rows of the summary of the inputs, which has a column for each input.
 TOTAL, MEAN, SQUARES, LOW, HIGH = range(5)
@@ -26,14 +26,14 @@ class Scaling(NamedTuple):
     bounds: NDArray[np.float64] | None = None
 
 
-def dense_blocks(X: Any, n_cells: int = 2**20) -> Iterator[tuple[slice, Floats]]:
+def dense_blocks(X: Any, n_cells: int = 2**20) -> Iterator[tuple[slice, Array]]:
     n_rows = max(1, n_cells // X.shape[1])
     for start in range(0, X.shape[0], n_rows):
         rows = slice(start, start + n_rows)
         yield rows, dense(X[rows])
 
 
-def dense(X: Any) -> Floats:
+def dense(X: Any) -> Array:
     """Return one layout of array, as every other would compile the kernels again."""
     X = np.ascontiguousarray(X.toarray() if sparse.issparse(X) else X).view()
     X.flags.writeable = False
@@ -43,9 +43,9 @@ def dense(X: Any) -> Floats:
 def summarise(
     X: Any,
     weights: NDArray[np.float64],
-    earlier: Floats | None = None,
-    bounds: Floats | None = None,
-) -> Floats:
+    earlier: Array | None = None,
+    bounds: Array | None = None,
+) -> Array:
     """Return each input's weighted moments and range, of shape (5, n_inputs).
 
     They include the rows in an `earlier` summary.
@@ -62,7 +62,7 @@ def summarise(
 
 
 @kernel
-def _add_to_summary(X: Floats, weights: NDArray[np.float64], summary: Floats) -> None:
+def _add_to_summary(X: Array, weights: NDArray[np.float64], summary: Array) -> None:
     mean, squares = summary[MEAN], summary[SQUARES]
     low, high, total = summary[LOW], summary[HIGH], summary[TOTAL, 0]
     for row in range(len(X)):
@@ -82,7 +82,7 @@ def _add_to_summary(X: Floats, weights: NDArray[np.float64], summary: Floats) ->
         summary[TOTAL, column] = total
 
 
-def implied_summary(chunk: Floats, first_layer: Floats) -> Floats:
+def implied_summary(chunk: Array, first_layer: Array) -> Array:
     """Guess the summary of the rows behind trained weights, when it was not kept.
 
     A short chunk's own spread can be tiny, which would make a small step a large one.
@@ -96,7 +96,7 @@ def implied_summary(chunk: Floats, first_layer: Floats) -> Floats:
     return summary
 
 
-def trust_in_bits(shares_on: Floats, n_cases: float) -> Floats:
+def trust_in_bits(shares_on: Array, n_cases: float) -> Array:
     """Return how far to scale down bits that are rarely on, or rarely off.
 
     Adam takes full steps on however few rows, so a rare bit would soon memorise them.
@@ -105,7 +105,7 @@ def trust_in_bits(shares_on: Floats, n_cases: float) -> Floats:
     return np.clip(shares * max(1 / RARE_SHARE, n_cases / ENOUGH_CASES), 1e-3, 1)
 
 
-def scaling_from(summary: Floats, centre: bool, n_cases: float) -> Scaling:
+def scaling_from(summary: Array, centre: bool, n_cases: float) -> Scaling:
     """Standardise, except that bits are scaled by their range.
 
     Standardising would blow up a rare bit, and the network would overfit its rows.

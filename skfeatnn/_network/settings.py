@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skfeatnn._data.deviance import Deviance
-from skfeatnn._data.target import Target
-from skfeatnn._network.layers import Floats
 from skfeatnn._network.learner import Learner, count_links, initial_state
+from skfeatnn._network.products import Array
 from skfeatnn._network.scaling import Scaling, scaling_from
 from skfeatnn._network.training import Schedule
+from skfeatnn._target.deviance import Deviance
+from skfeatnn._target.target import Target
 
 MAX_LINKS = 100_000_000
 
@@ -75,16 +75,14 @@ class Settings(NamedTuple):
     def holds_out_rows(self, target: Target) -> bool:
         if self.early_stopping != "auto":
             return bool(self.early_stopping)
-        counts = np.bincount(target.y)
+        counts = np.bincount(target.strata)
         return (
             self.stops_early_by_default
             and counts.sum() >= _MIN_ROWS_TO_SPARE
             and counts.sum() - counts.max() >= _MIN_MINORITY_TO_SPARE
         )
 
-    def scaling(
-        self, summary: Floats, bounds: Floats | None, n_cases: float
-    ) -> Scaling:
+    def scaling(self, summary: Array, bounds: Array | None, n_cases: float) -> Scaling:
         given, n_inputs = self.scale_inputs, summary.shape[1]
         if isinstance(given, bool | np.bool_) and not given:
             return Scaling(np.zeros(n_inputs), np.ones(n_inputs))

@@ -22,8 +22,8 @@ from skfeatnn._network.backprop import (
     penalty,
 )
 from skfeatnn._network.batches import Batches
-from skfeatnn._network.layers import Floats
 from skfeatnn._network.learner import Learner
+from skfeatnn._network.products import Array
 
 # SciPy's status when a line search fails.
 _ABNORMAL = 2
@@ -100,7 +100,7 @@ class _Monitor:
         self.learner, self.rows, self.validation = learner, rows, validation
         self.schedule, self.progress = schedule, progress
         self.history = History()
-        self.best_parameters: Floats | None = None
+        self.best_parameters: Array | None = None
         self.best_loss = self.last_fall = math.inf
         self.n_stale_epochs = 0
 
@@ -184,7 +184,7 @@ def _descent_step(
 
 def loss_and_gradient(
     learner: Learner, rows: Batches, ridge: float, lasso: float
-) -> tuple[float, Floats]:
+) -> tuple[float, Array]:
     """Return the penalised mean loss over all rows, and its gradient."""
     state = learner.state
     state[FIRST_MOMENT] = 0
@@ -199,12 +199,12 @@ def loss_and_gradient(
 def _minimise(
     learner: Learner, rows: Batches, schedule: Schedule, monitor: _Monitor
 ) -> None:
-    def objective(parameters: Floats) -> tuple[float, Floats]:
+    def objective(parameters: Array) -> tuple[float, Array]:
         monitor.progress.begin()
         learner.state[PARAMETERS] = parameters
         return loss_and_gradient(learner, rows, schedule.ridge, schedule.lasso)
 
-    def after_iteration(intermediate_result: dict[str, Floats]) -> None:
+    def after_iteration(intermediate_result: dict[str, Array]) -> None:
         learner.state[PARAMETERS] = intermediate_result["x"]
         if monitor.should_stop(float(intermediate_result["fun"])):
             raise StopIteration

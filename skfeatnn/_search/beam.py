@@ -9,11 +9,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._jit import kernel
 from skfeatnn._search.counting import count_features, literal_word, may_join
-from skfeatnn._search.literals import (
-    Term,
-    feature_of,
-    is_negation,
-)
+from skfeatnn._search.literals import Term, feature_of, is_negation
 from skfeatnn._search.packing import Packed, Words
 from skfeatnn._search.polish import Grammar
 

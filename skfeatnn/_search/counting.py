@@ -11,10 +11,7 @@ from numba.extending import intrinsic, overload
 from numpy.typing import NDArray
 
 from skfeatnn._jit import helper
-from skfeatnn._search.literals import (
-    feature_of,
-    passing_words,
-)
+from skfeatnn._search.literals import feature_of, passing_words
 from skfeatnn._search.packing import Packed, Words
 
 

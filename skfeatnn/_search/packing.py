@@ -8,11 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.information import xlog2x
-from skfeatnn._search.literals import (
-    feature_of,
-    passing_words,
-)
+from skfeatnn._binning.information import xlog2x
+from skfeatnn._search.literals import feature_of, passing_words
 
 Words = NDArray[np.uint64]
 

@@ -17,11 +17,7 @@ from skfeatnn._search.counting import (
     may_join,
     popcount,
 )
-from skfeatnn._search.literals import (
-    Term,
-    feature_of,
-    literal_of,
-)
+from skfeatnn._search.literals import Term, feature_of, literal_of
 from skfeatnn._search.packing import Packed, Words
 
 

@@ -7,32 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from skfeatnn._data.values import Values
+from skfeatnn._features.constraints import Barriers
+from skfeatnn._input.values import Values
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.feature_map import each_holds
 from skfeatnn._model.simplify import conjoin
-from skfeatnn._search.literals import (
-    Term,
-    feature_of,
-    is_negation,
-)
+from skfeatnn._search.literals import Term, feature_of, is_negation
 from skfeatnn._search.packing import Layout, Packed, Words
 from skfeatnn._search.polish import Grammar
 
 MAX_POOL_BYTES = 2**31
-
-
-@dataclass(frozen=True)
-class Barriers:
-    """Columns that may join no other, and groups whose columns may not meet."""
-
-    alone: frozenset[int] = frozenset()
-    apart: tuple[frozenset[int], ...] = ()
-
-    def forbid(self, columns: frozenset[int]) -> bool:
-        if len(columns) > 1 and columns & self.alone:
-            return True
-        return any(len(columns & group) > 1 for group in self.apart)
 
 
 def check_pool_size(n_conditions: int, n_rows: int) -> None:

@@ -10,10 +10,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._jit import helper, kernel
 from skfeatnn._search.counting import count_features, xlog2x
-from skfeatnn._search.literals import (
-    Term,
-    literal_of,
-)
+from skfeatnn._search.literals import Term, literal_of
 from skfeatnn._search.packing import Packed, Words
 
 LEAF = -1

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skfeatnn._data.columns import Column
-from skfeatnn._data.cuts import Binning, choose_cuts
-from skfeatnn._data.histogram import histogram_of
-from skfeatnn._data.losses import Floats
-from skfeatnn._data.rates import log_ratios, mean_columns, rate_columns, read_event
-from skfeatnn._data.target import Target
-from skfeatnn._data.training_set import TrainingSet
+from skfeatnn._binning.cuts import Binning, choose_cuts
+from skfeatnn._binning.histogram import histogram_of
+from skfeatnn._input.columns import Column
+from skfeatnn._input.values import Floats
 from skfeatnn._model.bins import Bins
+from skfeatnn._target.rates import log_ratios, mean_columns, rate_columns, read_event
+from skfeatnn._target.target import Target
+from skfeatnn._target.training_set import TrainingSet
 
 
 def bins_at(column: Column, cuts: Floats | None) -> Bins:
@@ -36,15 +36,18 @@ def quantile_bins(
     return Bins(column, choose_cuts(column, histogram, Binning("quantile", n_bins)))
 
 
-def class_counts(bins: Bins, numbers: Floats, target: Target) -> Floats:
-    """Return each class's weight in each bin, as (n_bins, n_classes)."""
-    shape = len(bins), target.n_classes
-    cells = bins.of(numbers) * target.n_classes + target.y
-    return (
-        np.bincount(cells, target.weights, shape[0] * shape[1])
-        .reshape(shape)
-        .astype(np.float64)
-    )
+def bin_tallies(bins: Bins, numbers: Floats, target: Target) -> Floats:
+    """Add up the target's tallies in each bin."""
+    of_row = bins.of(numbers)
+    if target.has_classes:
+        # One pass, however many classes there are.
+        cells, size = of_row * target.n_classes + target.y, len(bins) * target.n_classes
+        return (
+            np.bincount(cells, target.weights, size)
+            .reshape(len(bins), -1)
+            .astype(float)
+        )
+    return np.transpose([np.bincount(of_row, each) for each in target.tallies().T])
 
 
 def bin_table(
@@ -66,11 +69,10 @@ def bin_table(
 def _figures(
     bins: Bins, numbers: Floats, target: Target, event_label: Any
 ) -> tuple[NDArray[np.intp], dict[str, Any]]:
-    counts = class_counts(bins, numbers, target)
+    counts = bin_tallies(bins, numbers, target)
     filled = np.flatnonzero(counts.any(axis=1))
-    if not target.loss.is_of_classes:
-        sums = [np.bincount(bins.of(numbers), own) for own in target.tallies().T]
-        return filled, mean_columns(np.transpose(sums)[filled])
+    if not target.has_classes:
+        return filled, mean_columns(counts[filled])
     event = read_event(target.classes, target.class_totals, event_label)
     figures = rate_columns(counts[filled], target.class_totals, target.classes, event)
     if target.n_classes == 2:

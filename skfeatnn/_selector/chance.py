@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammainccinv
 
-from skfeatnn._data.histogram import Histogram
-from skfeatnn._data.information import Contingency, xlog2x
+from skfeatnn._binning.histogram import Histogram
+from skfeatnn._binning.information import Contingency, xlog2x
 
 
 class _Margins(NamedTuple):

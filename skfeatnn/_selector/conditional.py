@@ -7,14 +7,14 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.cuts import Binning, bin_indices, choose_cuts
-from skfeatnn._data.histogram import histogram_of
-from skfeatnn._data.information import contingency_of, entropy_of
-from skfeatnn._data.target import Target
-from skfeatnn._data.values import Values
+from skfeatnn._binning.cuts import Binning, bin_indices, choose_cuts
+from skfeatnn._binning.histogram import histogram_of
+from skfeatnn._binning.information import contingency_of, entropy_of
+from skfeatnn._input.values import Values
 from skfeatnn._selector.chance import excess_gain
 from skfeatnn._selector.choice import Choice
 from skfeatnn._selector.scoring import SIGNIFICANCE, Score
+from skfeatnn._target.target import Target
 
 # Tables have three columns and the class as their axes, so each axis must be short.
 _MAX_BINS = 32
@@ -56,7 +56,7 @@ def choose_conditionally(
         cells = np.zeros(values.n_rows, dtype=np.intp)
         for position in (*given, candidate):
             cells = cells * sizes[position] + bins[position]
-        table = contingency_of(cells, target.y, target.evidence)
+        table = contingency_of(cells, target.strata, target.evidence)
         gain = excess_gain(table, sizes[candidate], significance)
         information = scores[candidate].information._replace(
             gain=gain, split_entropy=split[candidate]

@@ -15,18 +15,24 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.table_estimator import TableEstimator
-from skfeatnn._data import settings
-from skfeatnn._data.cuts import MAX_BINS, STRATEGIES, Binning
-from skfeatnn._data.quantity import read_any_target
-from skfeatnn._data.schema import Schema
-from skfeatnn._data.table import Table
-from skfeatnn._data.target import read_weights
-from skfeatnn._data.training_set import read_training_set
+from skfeatnn._binning.cuts import (
+    MAX_BINS,
+    STRATEGIES,
+    Binning,
+    cuts_by_column,
+    read_cuts,
+)
+from skfeatnn._input import settings
+from skfeatnn._input.schema import Schema
+from skfeatnn._input.table import Table
 from skfeatnn._selector import conditional
 from skfeatnn._selector.bin_table import bin_table
 from skfeatnn._selector.choice import choose, textbook
 from skfeatnn._selector.scoring import score_columns
 from skfeatnn._storage.registry import public_estimator
+from skfeatnn._target.labels import read_weights
+from skfeatnn._target.quantity import read_any_target
+from skfeatnn._target.training_set import read_training_set
 
 
 @public_estimator
@@ -154,7 +160,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         data = read_training_set(
             table, target, categorical_features=self.categorical_features
         )
-        cuts = settings.read_cuts(table, data.schema.columns, self.cuts)
+        cuts = read_cuts(table, data.schema.columns, self.cuts)
         scores = score_columns(data, Binning(self.strategy, self.n_bins), cuts)
         k: Any = len(scores) if self.k == "all" else self.k
         k = k and min(int(k), len(scores))
@@ -172,9 +178,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         self.threshold_ = choice.threshold if k is None else lowest_kept
         self.gains_ = textbook(scores, "gain")
         self.gain_ratios_ = textbook(scores, "gain_ratio")
-        self.cuts_ = settings.cuts_by_column(
-            table, [(s.column, s.cuts) for s in scores]
-        )
+        self.cuts_ = cuts_by_column(table, [(s.column, s.cuts) for s in scores])
         return self
 
     def _check_parameters(self) -> None:

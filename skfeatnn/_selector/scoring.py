@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._data.columns import Column
-from skfeatnn._data.cuts import Binning, bin_indices, choose_cuts
-from skfeatnn._data.histogram import histogram_of
-from skfeatnn._data.information import Information, contingency_of, information_of
-from skfeatnn._data.settings import Cuts
-from skfeatnn._data.training_set import TrainingSet
-from skfeatnn._data.values import Compact
+from skfeatnn._binning.cuts import Binning, Cuts, bin_indices, choose_cuts
+from skfeatnn._binning.histogram import histogram_of
+from skfeatnn._binning.information import Information, contingency_of, information_of
+from skfeatnn._input.columns import Column
+from skfeatnn._input.values import Compact
 from skfeatnn._selector.chance import excess_gain, excess_trend
+from skfeatnn._target.training_set import TrainingSet
 
 # The share of pure noise columns that pass for informative.
 SIGNIFICANCE = 0.025
@@ -46,10 +45,10 @@ class Score:
 def score_columns(data: TrainingSet, binning: Binning, cuts: Cuts) -> list[Score]:
     """Test the columns on the evidence. Textbook scores and cuts follow the rows."""
     schema, values, target = data
-    tested = values.each_compact(target.evidence, target.y)
+    tested = values.each_compact(target.evidence, target.strata)
     counts = target.weights / target.row_weight
     is_same = np.allclose(counts, target.evidence, rtol=1e-9, atol=0)
-    counted = values.each_compact(counts, target.y)
+    counted = values.each_compact(counts, target.strata)
     scores = []
     for position, compact in tested:
         column, given = (

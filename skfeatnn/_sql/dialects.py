@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from skfeatnn._data.columns import Column
-from skfeatnn._data.levels import case_twins
+from skfeatnn._input.columns import Column
+from skfeatnn._input.levels import case_twins
 from skfeatnn._sql.syntax import Syntax, instant_text, without_nul
 
 _WITHOUT_NAN = ("sqlite", "mysql", "tsql", "fabric")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from skfeatnn._data.columns import OTHER, Column
+from skfeatnn._input.columns import OTHER, Column
 from skfeatnn._sql.syntax import Syntax, double, number
 
 if TYPE_CHECKING:

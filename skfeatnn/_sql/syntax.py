@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skfeatnn._data.columns import Column
+from skfeatnn._input.columns import Column
 
 _TICK, _DAY = pd.Timedelta(1, "us"), pd.Timedelta(1, "D")
 # Up to here, an integer literal is exact even beside a single-precision column.

@@ -11,12 +11,12 @@ from scipy.special import log_softmax
 
 from skfeatnn._additive.design import Design, column_parts
 from skfeatnn._additive.solver import AdditiveFit
-from skfeatnn._data.cuts import Binning
-from skfeatnn._data.table import Table
-from skfeatnn._data.target import read_target
-from skfeatnn._data.training_set import read_training_set
-from skfeatnn._encoder.coding import fit_codes
-from skfeatnn._encoder.thermometer import Style
+from skfeatnn._binning.cuts import Binning
+from skfeatnn._features.coding import fit_codes
+from skfeatnn._features.thermometer import Style
+from skfeatnn._input.table import Table
+from skfeatnn._target.labels import read_target
+from skfeatnn._target.training_set import read_training_set
 
 
 @pytest.mark.parametrize(("n_classes", "signs"), [(2, {}), (2, {0: 1}), (3, {})])

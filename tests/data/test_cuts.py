@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skfeatnn import InfoGainSelector, ThermometerEncoder
-from skfeatnn._data.rounding import cut_between
+from skfeatnn._binning.rounding import cut_between
 
 STRATEGIES = ["quantile", "uniform", "mdl"]
 

@@ -15,8 +15,8 @@ from skfeatnn import (
     ScorecardClassifier,
     ThermometerEncoder,
 )
-from skfeatnn._data.sampling import capped_sample
-from skfeatnn._data.target import class_factors
+from skfeatnn._target.folds import capped_sample
+from skfeatnn._target.labels import class_factors, read_target
 
 X = np.tile([[0.0], [1.0]], (20, 1))
 
@@ -146,9 +146,13 @@ def test_class_weights_keep_the_total():
 
 def test_a_capped_sample_keeps_rare_classes_whole():
     y = np.repeat([0, 1, 2], [900, 10, 500])
-    assert np.bincount(y[capped_sample(y, 210, np.random.default_rng(0))]).tolist() == [
+    assert np.bincount(
+        y[capped_sample(read_target(y, np.ones(len(y))), 210, np.random.default_rng(0))]
+    ).tolist() == [
         100,
         10,
         100,
     ]
-    assert len(capped_sample(y, 2000, np.random.default_rng(0))) == len(y)
+    assert len(
+        capped_sample(read_target(y, np.ones(len(y))), 2000, np.random.default_rng(0))
+    ) == len(y)

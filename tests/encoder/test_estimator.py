@@ -95,7 +95,7 @@ def test_limits_refuse_before_allocating(monkeypatch):
     encoder = ThermometerEncoder(n_bins=1024).fit(X)
     with pytest.raises(ValueError, match=r"limit is .* Transform fewer rows"):
         encoder.transform(sparse.csr_array((2_000_000, 2)))
-    monkeypatch.setattr("skfeatnn._encoder.coding.MAX_BITS", 1500)
+    monkeypatch.setattr("skfeatnn._features.coding.MAX_BITS", 1500)
     with pytest.raises(ValueError, match=r"limit of 1,500 bits at column 'x1'.*n_bins"):
         encoder.fit(X)
 

@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_score
 
 from skfeatnn import FeatNNClassifier, ThermometerEncoder
-from skfeatnn._featnn import training
+from skfeatnn._tables.featnn import training
 from skfeatnn.datasets import make_dnf
 
 
@@ -91,7 +91,7 @@ def test_a_feature_that_members_share_is_evaluated_once(german):
 
 
 def test_a_very_wide_table_is_screened(monkeypatch):
-    monkeypatch.setattr("skfeatnn._featnn.problem.MAX_COLUMNS", 30)
+    monkeypatch.setattr("skfeatnn._tables.featnn.problem.MAX_COLUMNS", 30)
     rng = np.random.default_rng(0)
     X = sparse.csr_array(rng.random((900, 400)) < 0.2, dtype=float)
     y = X[:, [7, 350]].sum(axis=1) > 0
@@ -135,7 +135,9 @@ def test_features_alone_give_better_probabilities_on_a_crisp_concept(monkeypatch
         return log_loss(y[2200:], model.predict_proba(X[2200:]))
 
     lean = loss()
-    monkeypatch.setattr("skfeatnn._featnn.training.is_clearly_better", lambda _: False)
+    monkeypatch.setattr(
+        "skfeatnn._tables.featnn.training.is_clearly_better", lambda _: False
+    )
     assert lean < loss() - 0.02
 
 
@@ -147,7 +149,7 @@ def test_no_member_drops_the_code_on_noisy_credit_data(german, seed):
 
 
 def test_support_is_measured_on_all_the_rows(monkeypatch):
-    monkeypatch.setattr("skfeatnn._featnn.problem._SEARCH_ROWS", 600)
+    monkeypatch.setattr("skfeatnn._tables.featnn.problem._SEARCH_ROWS", 600)
     X = np.random.default_rng(0).integers(2, size=(5000, 30))
     y = X[:, :4].all(axis=1)
     model = FeatNNClassifier(n_members=2, random_state=0).fit(X, y)

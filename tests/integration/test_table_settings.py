@@ -82,7 +82,7 @@ def test_a_special_code_is_no_quantity(table_model):
 def test_a_table_past_a_limit_is_refused_before_any_column_is_read(
     estimator, shape, monkeypatch
 ):
-    monkeypatch.delattr("skfeatnn._data.table.Table.column")
+    monkeypatch.delattr("skfeatnn._input.table.Table.column")
     columns = np.arange(shape[1])
     wide = sparse.coo_array((np.ones(shape[1]), (columns % shape[0], columns)), shape)
     with pytest.raises(ValueError, match="limit"):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from skfeatnn import FringeFeatureConstructor, ThermometerEncoder
-from skfeatnn._data.table import Table
+from skfeatnn._input.table import Table
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.simplify import conjoin
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from skfeatnn._data.columns import Column
-from skfeatnn._data.values import SparseColumn, Values
+from skfeatnn._input.columns import Column
+from skfeatnn._input.values import SparseColumn, Values
 from skfeatnn._model.conditions import Condition, Junction
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.ramp import Ramp

@@ -130,7 +130,7 @@ def test_one_row_past_the_size_at_which_rows_are_held_out(n_rows):
     ids=str,
 )
 def test_one_row_past_a_sampling_size(monkeypatch, limit, model):
-    monkeypatch.setattr("skfeatnn._rules.probes._ENOUGH_ROWS", 1000)
+    monkeypatch.setattr("skfeatnn._tables.rules.probes._ENOUGH_ROWS", 1000)
     whole = risks(model, X, y)
     monkeypatch.setattr(f"skfeatnn.{limit}", len(X) - 1)
     assert_close(model, whole, risks(model, X, y))
@@ -169,8 +169,8 @@ def test_one_more_level(table_classifier, n_levels, is_ordered):
 def test_one_more_column(monkeypatch, limit):
     model = FeatNNClassifier(random_state=0)
     whole = risks(model, X, y)
-    monkeypatch.setattr(f"skfeatnn._featnn.problem.{limit}", 2)
-    monkeypatch.setattr("skfeatnn._featnn.training.MAX_NETWORK_COLUMNS", 2)
+    monkeypatch.setattr(f"skfeatnn._tables.featnn.problem.{limit}", 2)
+    monkeypatch.setattr("skfeatnn._tables.featnn.training.MAX_NETWORK_COLUMNS", 2)
     assert_close(model, whole, risks(model, X, y))
 
 

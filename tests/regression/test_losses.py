@@ -6,12 +6,12 @@ from numpy.testing import assert_allclose
 from sklearn import linear_model, metrics
 
 from skfeatnn import ScorecardRegressor, ThermometerEncoder
-from skfeatnn._data.deviance import LINKS, Deviance
 from skfeatnn._network.backprop import PARAMETERS
 from skfeatnn._network.batches import Batches
 from skfeatnn._network.learner import Learner, initial_state
 from skfeatnn._network.scaling import Scaling
 from skfeatnn._network.training import loss_and_gradient
+from skfeatnn._target.deviance import FAMILIES, Deviance
 
 RNG = np.random.default_rng(0)
 SCORES, SHARES = RNG.normal(size=(20, 2)), RNG.uniform(0.05, 1, (20, 2))
@@ -21,7 +21,7 @@ def targets(name):
     return SHARES if name == "gamma" else np.vstack([[0, 1], SHARES[1:]])
 
 
-@pytest.mark.parametrize("name", LINKS)
+@pytest.mark.parametrize("name", FAMILIES)
 def test_derivatives_match_finite_differences(name):
     loss, y, step = Deviance(name, 2, 0.7, 1.3), targets(name), np.array([1e-5, 0])
     rise = loss.pointwise(SCORES + step, y) - loss.pointwise(SCORES - step, y)
@@ -41,7 +41,7 @@ def test_the_loss_is_half_the_deviance(name, power):
     assert loss.pointwise(scores, y).mean() == pytest.approx(deviance / 2)
 
 
-@pytest.mark.parametrize("name", LINKS)
+@pytest.mark.parametrize("name", FAMILIES)
 def test_the_networks_gradient_matches_finite_differences(name):
     loss, y, sizes = Deviance(name, 2, 0.7, 1.3), targets(name), [2, 5, 2]
     state = initial_state(sizes, True, None, np.float64, np.random.default_rng(0))

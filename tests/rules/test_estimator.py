@@ -120,8 +120,8 @@ def test_sql_agrees_for_any_labels(labels):
 
 
 def test_a_large_table_is_sampled_but_measured_whole(monkeypatch):
-    monkeypatch.setattr("skfeatnn._rules.probes._MAX_REAL_ROWS", 500)
-    monkeypatch.setattr("skfeatnn._rules.probes._ENOUGH_ROWS", 500)
+    monkeypatch.setattr("skfeatnn._tables.rules.probes._MAX_REAL_ROWS", 500)
+    monkeypatch.setattr("skfeatnn._tables.rules.probes._ENOUGH_ROWS", 500)
     X = np.random.default_rng(0).integers(2, size=(9000, 4))
     y = X[:, 0] & X[:, 1]
     (rule,) = fit(X, y).rules_

@@ -94,7 +94,7 @@ def test_blended_rows_help_on_a_small_table(monkeypatch):
         return np.mean(scores)
 
     blended = mean_auc()
-    monkeypatch.setattr("skfeatnn._rules.probes._ENOUGH_ROWS", 0)
+    monkeypatch.setattr("skfeatnn._tables.rules.probes._ENOUGH_ROWS", 0)
     assert blended > mean_auc() + 0.005
 
 

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from skfeatnn._data.histogram import histogram_of
-from skfeatnn._data.information import Contingency
+from skfeatnn._binning.histogram import histogram_of
+from skfeatnn._binning.information import Contingency
 from skfeatnn._selector.chance import excess_trend, pearson_with_null_moments
 
 

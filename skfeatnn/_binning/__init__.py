@@ -1,0 +1,1 @@
+"""Cutting columns into bins, and counting in them."""

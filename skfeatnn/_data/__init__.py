@@ -1,1 +1,0 @@
-"""From a user's table and labels to numbers: schema, cuts, targets and folds."""

@@ -1,0 +1,103 @@
+"""Reading `initial_features` and `never_combine`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skfeatnn._input import settings
+from skfeatnn._input.columns import OTHER, Column
+from skfeatnn._input.table import Table
+from skfeatnn._model.conditions import (
+    COMPARE,
+    Condition,
+    Formula,
+    condition_on,
+    is_missing,
+)
+from skfeatnn._model.simplify import conjoin
+
+_TESTS = (*COMPARE, "==", "!=", "in", "not in")
+
+
+@dataclass(frozen=True)
+class Barriers:
+    """Columns that may join no other, and groups whose columns may not meet."""
+
+    alone: frozenset[int] = frozenset()
+    apart: tuple[frozenset[int], ...] = ()
+
+    def forbid(self, columns: frozenset[int]) -> bool:
+        if len(columns) > 1 and columns & self.alone:
+            return True
+        return any(len(columns & group) > 1 for group in self.apart)
+
+
+def read_barriers(table: Table, never_combine: Any) -> Barriers:
+    if never_combine is None:
+        return Barriers()
+    if not settings.is_list(never_combine):
+        raise TypeError(f"`never_combine` must be a list, not {never_combine!r}.")
+
+    def positions(keys: Any) -> frozenset[int]:
+        return frozenset(settings.locate(table, keys, "never_combine").values())
+
+    groups = [entry for entry in never_combine if settings.is_list(entry)]
+    singles = [entry for entry in never_combine if not settings.is_list(entry)]
+    return Barriers(positions(singles), tuple(map(positions, groups)))
+
+
+def read_features(
+    table: Table, columns: Sequence[Column], given: Any, barriers: Barriers
+) -> list[Formula]:
+    """Read lists of (column, test, value), skipping any with an absent column."""
+    if given is None:
+        return []
+    if not settings.is_list(given) or not all(map(_is_conjunction, given)):
+        raise ValueError(
+            "`initial_features` must be a list of features, each a list of (column, "
+            f"test, value) with a test among {list(_TESTS)}, not {given!r}."
+        )
+    keys = [key for tests in given for key, _, _ in tests]
+    found = settings.locate(table, dict.fromkeys(keys), "initial_features")
+    features = [
+        conjoin(
+            _condition(columns[found[key]], test, value) for key, test, value in tests
+        )
+        for tests in given
+        if all(
+            key in found and columns[found[key]].kind != "empty" for key, _, _ in tests
+        )
+    ]
+    if any(barriers.forbid(feature.columns) for feature in features):
+        raise ValueError("`initial_features` joins columns that `never_combine` bars.")
+    return features
+
+
+def _is_conjunction(tests: Any) -> bool:
+    def is_test(test: Any) -> bool:
+        return settings.is_list(test) and len(test) == 3 and test[1] in _TESTS
+
+    return settings.is_list(tests) and len(tests) > 0 and all(map(is_test, tests))
+
+
+def _condition(column: Column, test: Any, value: Any) -> Condition:
+    if value is None and test in ("==", "!="):
+        return is_missing(column) if test == "==" else is_missing(column).negate()
+    listed = list(value) if settings.is_list(value) else [value]
+    numbers = settings.read_setting(column, listed, "initial_features")
+    if test not in COMPARE:
+        # A level that training never saw, or pooled, cannot be told from the others.
+        known = numbers[numbers != OTHER] if column.has_levels else numbers
+        return condition_on(
+            column, "in" if test in ("==", "in") else "not in", sorted(known)
+        )
+    if column.kind == "unordered" or len(numbers) != 1 or not np.isfinite(numbers[0]):
+        raise ValueError(
+            f"`initial_features` tests {column.name!r} {test} {value!r}, which needs "
+            "an ordered column and one finite value."
+        )
+    return condition_on(column, test, numbers)

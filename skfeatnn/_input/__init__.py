@@ -1,0 +1,1 @@
+"""Reading a user's table: frames, column types and the schema."""

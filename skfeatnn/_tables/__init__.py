@@ -1,0 +1,1 @@
+"""The table models, and what they share."""

@@ -1,0 +1,191 @@
+"""The base of the table models, whose settings mean the same on each."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from skfeatnn._additive.terms import TermRules
+from skfeatnn._base.progress import ProgressMixin
+from skfeatnn._base.table_estimator import TableEstimator
+from skfeatnn._binning.cuts import Cuts, read_cuts
+from skfeatnn._export.onnx_model import to_onnx
+from skfeatnn._features.constraints import Barriers, read_barriers, read_features
+from skfeatnn._features.monotone import Signs, read_signs, sign_of, warn_of_erased
+from skfeatnn._input.caller import warn
+from skfeatnn._input.pooling import Pooling
+from skfeatnn._input.schema import Schema
+from skfeatnn._input.single_row import read_row
+from skfeatnn._input.values import Floats, Values
+from skfeatnn._model.conditions import Formula
+from skfeatnn._model.predictor import Predictor
+from skfeatnn._tables.explaining import explanation_frame
+from skfeatnn._target.groups import read_groups
+from skfeatnn._target.labels import read_weights
+from skfeatnn._target.near_copies import share_of_near_copies
+from skfeatnn._target.quantity import read_like
+from skfeatnn._target.target import Target
+from skfeatnn._target.training_set import TrainingSet, read_training_set
+
+
+class Constraints(NamedTuple):
+    """What a user asks of a model's features."""
+
+    cuts: Cuts
+    barriers: Barriers
+    initial_features: list[Formula]
+    signs: Signs
+
+    def term_rules(self, max_terms: int) -> TermRules:
+        return TermRules(
+            max_terms,
+            barriers=self.barriers,
+            signs=self.signs,
+            cuts=self.cuts,
+            initial_features=self.initial_features,
+        )
+
+
+class TableModel(ProgressMixin, TableEstimator):
+    """Reads the shared settings, calls a trainer, and keeps its predictor."""
+
+    categorical_features: Any
+    special_codes: Any
+    cuts: Any
+    exclude: Any
+    never_combine: Any
+    initial_features: Any
+    monotonic_cst: Any
+
+    if TYPE_CHECKING:
+
+        def _read_target(self, y: Any, weights: Floats) -> Target: ...
+
+        def _read_later_target(self, y: Any, weights: Floats) -> Target: ...
+
+        def _reasons(self, values: Values) -> tuple[Floats, str]: ...
+
+    _predictor_: Predictor
+
+    @property
+    def _schema_(self) -> Schema:
+        return self._predictor_.schema
+
+    def to_onnx(self) -> Any:
+        """Return the model in ONNX, which needs the `onnx` extra.
+
+        Returns
+        -------
+        onnx.ModelProto
+            It has one input of shape (n, 1) for each column, in order: double for
+            numbers and booleans, with NaN as a gap, and string for text, with "" as a
+            gap. Its outputs are `label` and `probabilities`, or `prediction`.
+
+        Examples
+        --------
+        >>> from skfeatnn import ScorecardClassifier
+        >>> rows = [{"months": months, "home": "own"} for months in range(60)]
+        >>> model = ScorecardClassifier().fit(rows, [r["months"] >= 40 for r in rows])
+        >>> [each.name for each in model.to_onnx().graph.input]
+        ['months', 'home']
+        """
+        check_is_fitted(self)
+        return to_onnx(self._predictor_, getattr(self, "classes_", None))
+
+    def _read(self, X: Any) -> Values:
+        table = self._open_fitted(X)
+        return self._predictor_.read(table)
+
+    def _scores(self, X: Any) -> Floats:
+        if (row := self._read_row(X)) is not None:
+            return self._predictor_.scores_of_row(row)
+        values = self._read(X)
+        return self._predictor_.scores(values)
+
+    def _read_row(self, X: Any) -> dict[int, float] | None:
+        has_names = hasattr(self, "feature_names_in_") and hasattr(self, "_predictor_")
+        return read_row(self._schema_, X) if has_names else None
+
+    def _term_names(self) -> list[str]:
+        return self._schema_.names
+
+    def _explain(self, X: Any, score: int, sign: int) -> pd.DataFrame:
+        values = self._read(X)
+        intercept, parts = self._predictor_.contributions(values, score)
+        return explanation_frame(X, self._term_names(), sign * intercept, sign * parts)
+
+    def _read_training(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[TrainingSet, Constraints]:
+        table, weights = self._open_weighted(X, sample_weight)
+        data = read_training_set(
+            table,
+            self._read_target(y, weights),
+            read_groups(groups, weights > 0),
+            pooling=Pooling(),
+            for_folds=True,
+            categorical_features=self.categorical_features,
+            special_codes=self.special_codes,
+            exclude=self.exclude,
+        )
+        columns = data.schema.columns
+        barriers = read_barriers(table, self.never_combine)
+        constraints = Constraints(
+            read_cuts(table, columns, self.cuts),
+            barriers,
+            read_features(table, columns, self.initial_features, barriers),
+            read_signs(
+                table,
+                data.target,
+                self.monotonic_cst,
+                getattr(self, "event_label", None),
+                columns,
+            ),
+        )
+        for feature in constraints.initial_features:
+            if sign_of(feature, constraints.signs) is None:
+                raise ValueError(
+                    f"`initial_features` has {feature}, which would break "
+                    "`monotonic_cst` whatever its weight."
+                )
+        quantities = data.values.select(
+            p for p in data.values.columns if columns[p].is_quantity
+        )
+        if groups is None and (share := share_of_near_copies(quantities, data.target)):
+            warn(
+                f"About {share:.0%} of the rows are near copies of another, with much "
+                "the same target. They are fitted as separate cases. If they are one "
+                "case, such as a customer's snapshots, pass `groups` to `fit`, and to "
+                "your cross-validation. If not, pass `groups=range(len(X))`."
+            )
+        return data, constraints
+
+    def _check_directions(self, data: TrainingSet, signs: Signs) -> None:
+        if signs:
+            schema, values, target = data
+            ordinary = {
+                schema.names[p]: (sign, schema.columns[p].ordinary(values[p]))
+                for p, sign in signs.items()
+                if p in values.columns
+            }
+            warn_of_erased(ordinary, target, self._predictor_.scores(values))
+
+    def _read_labelled(
+        self, X: Any, y: Any, sample_weight: Any, data: TrainingSet | None = None
+    ) -> TrainingSet:
+        """Read other rows and their labels as the model does, or as `data` was read."""
+        if data is None:
+            table, schema = self._open_fitted(X), self._schema_
+            values, read = self._predictor_.read(table), self._read_later_target
+        else:
+            table, schema = self._open_like(data.schema, X), data.schema
+            values = schema.read(table, data.values.columns)
+            read = partial(read_like, data.target)
+        weights = read_weights(sample_weight, table.n_rows)
+        target = read(y, weights)
+        kept = values if weights.all() else values.take(np.flatnonzero(weights))
+        return TrainingSet(schema, kept, target)

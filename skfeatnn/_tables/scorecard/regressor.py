@@ -1,0 +1,118 @@
+"""The ScorecardRegressor estimator."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from skfeatnn._base import checks
+from skfeatnn._export.sql import SqlWriter
+from skfeatnn._storage.registry import public_estimator
+from skfeatnn._tables.scorecard import card
+from skfeatnn._tables.scorecard.estimator import Scorecard
+from skfeatnn._tables.tasks import TableRegressor
+from skfeatnn._target.rates import mean_columns
+
+
+@public_estimator
+class ScorecardRegressor(Scorecard, TableRegressor):
+    """A short table of effects that add up to a number, or to its logarithm.
+
+    Parameters
+    ----------
+    loss : {"squared_error", "poisson", "gamma", "log_loss"}, default="squared_error"
+        "poisson" is for y of at least 0 and "gamma" for y above 0, both with a log
+        link. "log_loss" is for shares from 0 to 1, with a logit link.
+    max_interactions, n_bins, interpolate, monotonic_cst, categorical_features
+        As in :class:`ScorecardClassifier`.
+    special_codes, cuts, exclude, never_combine, initial_features
+        As in :class:`ScorecardClassifier`.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        Number of columns.
+    feature_names_in_ : ndarray of str
+        Their names, if X was a frame.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> from skfeatnn import ScorecardRegressor
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> model = ScorecardRegressor().fit(X, y)
+    >>> sorted(model.explain(X).iloc[:, 1:].std().nlargest(2).index)
+    ['bmi', 's5']
+    """
+
+    def __init__(
+        self,
+        *,
+        loss: str = "squared_error",
+        max_interactions: int = 20,
+        n_bins: int = 32,
+        interpolate: bool = False,
+        monotonic_cst: Mapping[Any, int | str] | None = None,
+        categorical_features: Any = None,
+        special_codes: Mapping[Any, Sequence[Any]] | None = None,
+        cuts: Mapping[Any, Sequence[Any]] | None = None,
+        exclude: Sequence[Any] | None = None,
+        never_combine: Sequence[Any] | None = None,
+        initial_features: Sequence[Sequence[tuple[Any, str, Any]]] | None = None,
+    ) -> None:
+        self.loss = loss
+        self.max_interactions = max_interactions
+        self.n_bins = n_bins
+        self.interpolate = interpolate
+        self.monotonic_cst = monotonic_cst
+        self.categorical_features = categorical_features
+        self.special_codes = special_codes
+        self.cuts = cuts
+        self.exclude = exclude
+        self.never_combine = never_combine
+        self.initial_features = initial_features
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Split each row's raw score into its terms, exactly.
+
+        Parameters
+        ----------
+        X : data frame, array-like, sparse matrix, dict or list of dicts
+            Rows with the columns seen in `fit`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `intercept` and the parts. A row sums to the prediction, or to its logarithm
+            or its log-odds if the loss has that link.
+        """
+        return self._explain(X, 0, 1)
+
+    def to_sql(self, output: str = "prediction", dialect: str | None = None) -> str:
+        """Return one SQL expression for the prediction. See :doc:`deployment`.
+
+        Parameters
+        ----------
+        output : {"prediction", "label"}, default="prediction"
+            Either gives what `predict` does, as "label" does for a classifier.
+        dialect : str, optional
+            As in :meth:`ScorecardClassifier.to_sql`.
+
+        Returns
+        -------
+        str
+            An expression, with every name and value quoted.
+        """
+        check_is_fitted(self)
+        checks.check_argument(output, "output", ("prediction", "label"))
+        return SqlWriter(self._predictor_, dialect).prediction()
+
+    def _figures(self, counts: NDArray[np.float64]) -> dict[str, Any]:
+        return mean_columns(counts) | card.effect_columns(
+            self._predictor_, None, ["effect"]
+        )

@@ -1,0 +1,78 @@
+"""A model's scores on some rows, had one column been otherwise."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from skfeatnn._input.columns import ENOUGH_CASES, OTHER, Column
+from skfeatnn._input.values import Floats, Values
+from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._model.predictor import Predictor
+from skfeatnn._target.training_set import TrainingSet
+
+
+class WhatIf:
+    """The first layer is linear, so only the changed features' part is redone."""
+
+    def __init__(self, predictor: Predictor, values: Values) -> None:
+        self._predictor, self._values = predictor, values
+        feature_map = predictor.feature_map
+        self.inputs = feature_map.matrix(values)
+        self._weights = predictor.head.first_layer(len(feature_map))
+        self._sums = self.inputs @ self._weights
+        self.scores = predictor.head.scores(self._sums, predictor.loss)
+        # The features that read each column.
+        self.readers: dict[int, list[int]] = defaultdict(list)
+        for index, feature in enumerate(feature_map.features):
+            for position in feature.columns:
+                self.readers[position].append(index)
+        self._at_number: dict[float, Floats] = {}
+
+    def with_inputs(self, position: int, inputs: Floats) -> Floats:
+        """Return the scores, with other values of the features that read a column."""
+        indices = self.readers[position]
+        change = (inputs - self.inputs[:, indices]) @ self._weights[indices]
+        return self._predictor.head.scores(self._sums + change, self._predictor.loss)
+
+    def with_number(self, position: int, number: float) -> Floats:
+        """Return the scores, with one value in every row of a column."""
+        feature_map, values = self._predictor.feature_map, self._values
+        features = tuple(feature_map.features[i] for i in self.readers[position])
+        if any(len(feature.columns) > 1 for feature in features):
+            columns = {**values.columns, position: np.full(values.n_rows, number)}
+            inputs = FeatureMap(features).matrix(Values(columns, values.n_rows))
+            return self.with_inputs(position, inputs)
+        if number not in self._at_number:
+            row = dict.fromkeys(feature_map.positions, np.array([number]))
+            self._at_number[number] = feature_map.matrix(Values(row, 1))
+        inputs = self._at_number[number][:, self.readers[position]]
+        return self.with_inputs(position, inputs)
+
+
+def rare_states(column: Column) -> list[float]:
+    """Return the gap, codes and new level that training seldom or never saw."""
+    states = [code for code in column.rare_states if code == code]
+    states += [np.nan] * (column.reads_gaps_as_median or column.kind == "unordered")
+    return states + [OTHER] * (column.kind == "unordered" and not column.pooled)
+
+
+def shortfalls(
+    predictor: Predictor, data: TrainingSet, max_rows: int
+) -> Iterator[tuple[Column, float, Floats]]:
+    """Yield each rare state, and what brings its mean score to that of all the rows.
+
+    The amount fades as the state's own cases grow, since a fit has followed those.
+    """
+    schema, values, target = data
+    sample = data.take(np.arange(0, target.n_rows, -(-target.n_rows // max_rows)))
+    what_if = WhatIf(predictor, sample.values)
+    for position in sorted(what_if.readers):
+        column, numbers = schema.columns[position], values[position]
+        for state in rare_states(column):
+            is_state = np.isnan(numbers) if state != state else numbers == state
+            if (share := 1 - target.evidence @ is_state / ENOUGH_CASES) > 0:
+                gaps = what_if.scores - what_if.with_number(position, state)
+                yield column, state, share * np.average(gaps, 0, sample.target.weights)

@@ -1,0 +1,1 @@
+"""What is predicted: losses, weights, cases and folds."""

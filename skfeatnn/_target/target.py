@@ -1,0 +1,150 @@
+"""What is predicted, what each row weighs, and which rows belong together."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._input.quantiles import quantile_boundaries
+from skfeatnn._input.values import Floats
+from skfeatnn._target.losses import LogLoss, Loss
+from skfeatnn._target.scale import Scale, scale_of
+
+
+@dataclass(frozen=True)
+class Target:
+    """Classes or numbers, with a value of each array for every row.
+
+    `y` holds indices into `classes`, or else numbers of shape (n_rows, n_outputs) with
+    a `scale`. `strata` are the classes, or quantile bins of the numbers. An `offset` is
+    added to a model's scores. Rows with the same number in `groups` share a fold.
+
+    `weights` are what rows weigh in the loss, before any `class_weight`, and `evidence`
+    is how many independent cases each is worth. One case weighs `case_weight`, and a
+    row's residual has `freedom` degrees of freedom on average. The textbooks' measures
+    count a row for each `row_weight`. `find_cases` works out those four. The noise in
+    numbers is `spread` times what their scale expects.
+    """
+
+    y: NDArray[Any]
+    weights: Floats
+    evidence: Floats
+    strata: NDArray[np.intp]
+    classes: NDArray[Any]
+    scale: Scale | None = None
+    offset: Floats | None = None
+    groups: NDArray[np.intp] | None = None
+    class_weight: Floats | None = None
+    case_weight: float = 1.0
+    freedom: float = 1.0
+    row_weight: float = 1.0
+    spread: float = 1.0
+
+    @classmethod
+    def of_classes(
+        cls, classes: NDArray[Any], y: NDArray[np.intp], weights: Floats
+    ) -> Target:
+        return cls(y, weights, np.ones(len(y)), y, classes)
+
+    @classmethod
+    def of_numbers(cls, loss: str, y: Floats, weights: Floats) -> Target:
+        n_strata = int(np.clip(np.sqrt(len(np.unique(y))) / 5, 4, 16))
+        strata, _ = _quantile_bins(y[:, 0], weights, n_strata)
+        scale = scale_of(loss, y, weights)
+        return cls(y, weights, np.ones(len(y)), strata, np.empty(0), scale)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def has_classes(self) -> bool:
+        return self.scale is None
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @property
+    def class_totals(self) -> NDArray[Any]:
+        if not self.has_classes:
+            return np.empty(0)
+        return np.bincount(self.y, self.weights, self.n_classes)
+
+    @property
+    def loss(self) -> Loss:
+        if self.scale is None:
+            return LogLoss(self.n_classes)
+        loss = self.scale.loss
+        return replace(loss, dispersion=loss.dispersion * self.spread)
+
+    @property
+    def observed(self) -> NDArray[Any]:
+        """What the loss compares scores with."""
+        return self.y if self.scale is None else self.scale.standardised(self.y)
+
+    @property
+    def to_raw(self) -> tuple[Any, Any]:
+        """The factor and shift from training's scores to those that users see."""
+        return (1.0, 0.0) if self.scale is None else self.scale.to_raw
+
+    def variables(self) -> NDArray[Any]:
+        """Return the target as a few numbers a row, of shape (n, n_rows)."""
+        if not self.has_classes:
+            return self.observed.T
+        commonest = np.argsort(-np.bincount(self.y), kind="stable")
+        return self.y == commonest[: 1 if self.n_classes == 2 else 10, None]
+
+    def tallies(self) -> Floats:
+        """Return what reports add up: a weight for each class, or a weight and sum."""
+        if not self.has_classes:
+            return np.column_stack([self.weights, self.weights * self.y[:, 0]])
+        return (self.y[:, None] == np.arange(self.n_classes)) * self.weights[:, None]
+
+    def take(self, rows: Any) -> Target:
+        names = "y", "weights", "evidence", "strata", "offset", "groups"
+        arrays = {name: getattr(self, name) for name in names}
+        return replace(self, **{n: a[rows] for n, a in arrays.items() if a is not None})
+
+    def as_classes(self, n_bins: int) -> Target:
+        """Return classes as they are, or numbers as classes that are quantile bins."""
+        if self.has_classes:
+            return self
+        bins, lowest = _quantile_bins(self.y[:, 0], self.weights, n_bins)
+        names = np.array([f"from {number:.4g}" for number in lowest])
+        return replace(self, y=bins, strata=bins, classes=names, scale=None)
+
+    def as_evidence(self) -> Target:
+        """Return the target that tests of chance and description lengths count."""
+        return replace(self, weights=self.evidence, case_weight=1.0)
+
+    def likelihood_weights(self) -> Floats:
+        """Return the weights in cases, as a loss is when set against a penalty."""
+        return self.weights / self.case_weight
+
+    def reweighted(self, by_class: Floats | None = None) -> Target:
+        """Weigh the classes, by default by `class_weight`. That adds no evidence."""
+        if by_class is None and self.class_weight is not None:
+            return replace(self, class_weight=None).reweighted(self.class_weight)
+        if by_class is None or not self.has_classes:
+            return self
+        totals = self.class_totals * by_class
+        mean_factor = totals @ by_class / (totals.sum() or 1) or 1
+        return replace(
+            self,
+            weights=self.weights * by_class[self.y],
+            case_weight=self.case_weight * mean_factor,
+        )
+
+
+def _quantile_bins(
+    numbers: Floats, weights: Floats, n_bins: int
+) -> tuple[NDArray[np.intp], Floats]:
+    """Return each row's bin, and the lowest value in each bin."""
+    distinct, ranks = np.unique(numbers, return_inverse=True)
+    totals = np.bincount(ranks, weights).astype(float)
+    starts = np.append(0, quantile_boundaries(totals, n_bins))
+    return np.searchsorted(starts, ranks, "right") - 1, distinct[starts]
