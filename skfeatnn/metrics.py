@@ -199,7 +199,8 @@ def information_value(
     array([0.666, 0.293])
     """
     _check_n_bins(n_bins)
-    schema, values, target = _read(X, y, sample_weight, categorical_features, Pooling())
+    data = _read(X, y, sample_weight, categorical_features, Pooling())
+    schema, values, target = data.schema, data.values, data.target
     if target.n_classes != 2:
         raise ValueError(
             f"Information value is for two classes, but y has {target.n_classes}. Use "

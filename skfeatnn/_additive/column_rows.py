@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 import numpy as np
 from scipy.special import expit, logit
 
 from skfeatnn._additive.merging import Merged
 from skfeatnn._additive.model import Fitted
-from skfeatnn._additive.shapes import ColumnFit, Row
+from skfeatnn._additive.shapes import ColumnFit
 from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._input.values import Floats
+from skfeatnn._model.additive import Row
 
 # Dropping a column that gains this much for each unit of curvature costs under 0.0005
 # of mean log loss. Past this many nats a column stays anyway.
@@ -21,12 +24,12 @@ def column_rows(
     fitted: Fitted, max_rows: int, rules: TermRules
 ) -> dict[int, list[Row]]:
     """Drop the columns that have no evidence, refit the rest, and merge their bins."""
-    fit, codes, values, mark = fitted.fit, fitted.codes, fitted.data.values, None
+    fit, codes, mark = fitted.fit, fitted.codes, None
     while True:
         columns = [
-            ColumnFit(fit, index, code, values[code.column.position], derivatives)
-            for index, (code, derivatives) in enumerate(
-                zip(codes, fit.derivatives_by_part(), strict=False)
+            ColumnFit(fit, index, derivatives)
+            for index, derivatives in enumerate(
+                islice(fit.derivatives_by_part(), len(codes))
             )
         ]
         curvatures = fit.derivatives()[1]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._additive.design import Part
+from skfeatnn._additive.parts import Part
 from skfeatnn._input.values import Floats
 from skfeatnn._target.groups import intraclass_correlation
 

@@ -14,18 +14,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._additive.axes import LEVEL_PRICE, Axis
-from skfeatnn._additive.design import Part, term_part
 from skfeatnn._additive.grouping import Variation
+from skfeatnn._additive.parts import Part, term_part
 from skfeatnn._additive.projection import Projection
 from skfeatnn._additive.screening import Conjunction, best_pairs, refine
 from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.progress import Progress
+from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.simplify import conjoin
-from skfeatnn._target.training_set import TrainingSet
 
 # The search reads about this many conditions, rows and classes at most.
 _N_CONDITIONS, _MAX_CELLS, _MAX_ROWS, _MAX_CLASSES = 256, 2**25, 50_000, 8
@@ -53,7 +53,7 @@ _RICH, _RICH_SHARE = 4, 0.6
 class InteractionSearch:
     """Adds terms to a fit, after its columns' parts. `terms` lists them in order."""
 
-    def __init__(self, fit: AdditiveFit, data: TrainingSet, rules: TermRules) -> None:
+    def __init__(self, fit: AdditiveFit, data: BinnedTable, rules: TermRules) -> None:
         self.fit, self.data, self.rules = fit, data, rules
         self.terms: list[Conjunction] = []
         self.worths: list[float] = []
@@ -69,18 +69,13 @@ class InteractionSearch:
             self.rows = np.sort(
                 np.random.default_rng(0).permutation(self.rows)[:n_rows]
             )
-        self.values, weights = data.values.take(self.rows), fit.weights[self.rows]
-        self.axes = {
-            c.position: Axis(
-                c, self.values[c.position], weights, rules.cuts.get(c.position)
-            )
-            for c in columns
-        }
+            data = data.take(self.rows)
+        self.axes = {c.position: Axis(data, c.position) for c in columns}
         singles = [
             c for axis in self.axes.values() for c in axis.first_conditions(each)
         ]
         self.singles = [(condition,) for condition in singles]
-        self.matrix = FeatureMap(tuple(singles)).matrix(self.values).T
+        self.matrix = FeatureMap(tuple(singles)).matrix(data.values).T
         self.unit_price = _PRICE * math.log(2 * max(len(singles), 1))
         self._given = {tuple(f.conditions): f for f in rules.initial_features}
 
@@ -285,10 +280,10 @@ class InteractionSearch:
         self.terms = list(dict.fromkeys(terms))
         new = [term for term in self.terms if term not in self._parts]
         formulas = tuple(self.formula(term) for term in new)
-        for term, formula, holds in zip(
-            new, formulas, FeatureMap(formulas).holds(self.data.values), strict=True
+        for term, holds in zip(
+            new, FeatureMap(formulas).holds(self.data.values), strict=True
         ):
-            self._parts[term] = term_part(formula, holds, self.rules.sign_of(term) or 0)
+            self._parts[term] = term_part(holds, self.rules.sign_of(term) or 0)
         self._parts = {term: self._parts[term] for term in self.terms}
         weights = [
             old.get(term, np.zeros(self.fit.loss.n_scores)) for term in self.terms

@@ -11,7 +11,7 @@ from skfeatnn._jit import kernel
 
 @kernel
 def add_to_bins(
-    bins: NDArray[np.intp], rows: NDArray[np.intp], by_row: Floats, sums: Floats
+    bins: NDArray[np.int32], rows: NDArray[np.intp], by_row: Floats, sums: Floats
 ) -> None:
     """Add some rows of `by_row`, of shape (n_rows, n), into `sums`, (n_bins, n)."""
     for row in rows:

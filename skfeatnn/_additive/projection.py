@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, solve_triangular
 
-from skfeatnn._additive.design import TERM
+from skfeatnn._additive.parts import TERM
 from skfeatnn._additive.screening import contrast_gain
 from skfeatnn._additive.solver import FIRST_VARIANCES
 from skfeatnn._input.values import Floats

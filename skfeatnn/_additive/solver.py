@@ -8,8 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from skfeatnn._additive.curvature import Covariance
-from skfeatnn._additive.design import STATE, TERM, Design, Part
+from skfeatnn._additive.design import Design
 from skfeatnn._additive.grouping import Grouping
+from skfeatnn._additive.parts import STATE, TERM, Part
 from skfeatnn._input.values import Floats
 from skfeatnn._target.target import Target
 
@@ -60,11 +61,6 @@ class AdditiveFit:
         """Each parameter's penalty. Less evidence has the effect of a larger one."""
         effects = self.design_effects[self.design.part_of]
         return effects / (self.variances * self.design.scales)
-
-    @property
-    def intercept(self) -> Floats:
-        """The constant that goes with the features' own weights."""
-        return self.constant - self.design.origin @ self.parameters
 
     def derivatives(self) -> tuple[Floats, Floats]:
         """Return each row's weighted gradient and curvature, (n_rows, n_scores)."""

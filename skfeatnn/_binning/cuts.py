@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from skfeatnn._binning.histogram import Histogram
 from skfeatnn._binning.mdl import mdl_boundaries
-from skfeatnn._binning.rounding import cut_below, half_span, midpoint, roundest
+from skfeatnn._binning.rounding import cuts_below, midpoints, roundest
 from skfeatnn._input.columns import Column
 from skfeatnn._input.quantiles import quantile_boundaries
 from skfeatnn._input.settings import lists_by_position, read_setting
 from skfeatnn._input.table import Table
+from skfeatnn._input.values import Floats
 
 Cuts = dict[int, NDArray[np.float64]]
 MAX_BINS = 1024
@@ -24,56 +25,40 @@ STRATEGIES = ("quantile", "uniform", "mdl")
 
 
 class Binning(NamedTuple):
-    """How to cut one column. `cuts` overrides the strategy.
-
-    Besides `STRATEGIES`, "both" adds MDL's cuts to the quantiles'. "round" moves each
-    quantile to the roundest number nearby, "tails" adds more cuts in the tails, and
-    "fine" adds MDL's to those.
-    """
+    """One of the textbook `STRATEGIES`, which the user's `cuts` override."""
 
     strategy: str = "quantile"
     n_bins: int = 8
-    cuts: NDArray[np.float64] | None = None
+    cuts: Floats | None = None
 
     @property
     def is_supervised(self) -> bool:
-        return self.cuts is None and self.strategy in ("mdl", "both", "fine")
+        return self.cuts is None and self.strategy == "mdl"
 
 
-def choose_cuts(
-    column: Column, histogram: Histogram, binning: Binning
-) -> NDArray[np.float64]:
+def choose_cuts(column: Column, histogram: Histogram, binning: Binning) -> Floats:
     """Return rising cuts. A supervised strategy needs the histogram's classes."""
     strategy, n_bins, given = binning
-    if given is not None:
-        return given
+    if (fixed := fixed_cuts(column, given)) is not None:
+        return fixed
+    values, kind = histogram.values, column.kind
+    if strategy == "uniform":
+        return _uniform_cuts(values, n_bins, kind)
+    if strategy == "quantile":
+        ranks = quantile_boundaries(histogram.weights, n_bins)
+        return cuts_below(values, ranks, kind).cuts
+    assert histogram.cells is not None
+    ranks = mdl_boundaries(histogram.cells, MAX_BINS)
+    return midpoints(values[ranks - 1], values[ranks], kind)
+
+
+def fixed_cuts(column: Column, given: Floats | None) -> Floats | None:
+    """Return the cuts that owe nothing to the data: the user's, or between levels."""
+    if given is not None or column.kind == "boolean":
+        return np.array([0.5]) if given is None else given
     if column.kind == "ordered" and len(column.levels) <= MAX_ORDERED_LEVELS:
         return np.arange(1.0, len(column.levels))
-    if strategy == "uniform":
-        cuts = _uniform_cuts(histogram, n_bins, column.kind)
-        return np.ceil(cuts) if column.kind == "ordered" else cuts
-    ranks = np.empty(0, dtype=np.intp)
-    if strategy != "mdl":
-        ranks = quantile_boundaries(histogram.weights, n_bins)
-    if (
-        strategy in ("round", "tails", "fine")
-        and len(ranks) < len(histogram.values) - 1
-    ):
-        tails = ranks if strategy == "round" else _tail_boundaries(histogram, n_bins)
-        ranks = _rounder_boundaries(histogram, np.union1d(ranks, tails), column.kind)
-    if strategy in ("tails", "fine") and len(histogram.values) > 1:
-        # Values that lie far apart share no bin, however few they are.
-        gaps = np.diff(histogram.values / 2)
-        ranks = np.union1d(
-            ranks, 1 + np.flatnonzero(gaps > half_span(histogram.values))
-        )
-    if binning.is_supervised and len(ranks) < len(histogram.values) - 1:
-        assert histogram.cells is not None
-        ranks = np.union1d(ranks, mdl_boundaries(histogram.cells, MAX_BINS))
-    values, kind = histogram.values, column.kind
-    if strategy == "mdl":
-        return np.array([midpoint(values[i - 1], values[i], kind) for i in ranks])
-    return np.array([cut_below(values, rank, kind) for rank in ranks.tolist()])
+    return np.empty(0) if column.kind in ("unordered", "empty") else None
 
 
 def parting_cuts(
@@ -99,36 +84,8 @@ def bin_indices(
     return bins
 
 
-def _tail_boundaries(histogram: Histogram, n_bins: int) -> NDArray[np.intp]:
-    """Halve each outer bin twice, as the riskiest rows often lie there."""
-    # One common value at an end does not stand for the whole tail.
-    weights = histogram.weights.clip(max=histogram.weights.sum() / n_bins / 8)
-    shares = np.cumsum(weights) / weights.sum()
-    tails = np.array([0.25, 0.5]) / n_bins
-    ranks = np.searchsorted(shares, np.append(tails, 1 - tails)) + 1
-    return ranks[ranks < len(shares)]
-
-
-def _rounder_boundaries(
-    histogram: Histogram, ranks: NDArray[np.intp], kind: str
-) -> NDArray[np.intp]:
-    """Let each boundary move a little under half a bin, to the roundest number."""
-    values, below = histogram.values, np.append(0, np.cumsum(histogram.weights))
-    at = below[np.concatenate([[0], ranks, [len(values)]])]
-    reach = 0.45 * np.minimum(np.diff(at)[:-1], np.diff(at)[1:])
-    lowest = np.searchsorted(below, at[1:-1] - reach).clip(1)
-    highest = np.searchsorted(below, at[1:-1] + reach, "right") - 1
-    ends = zip(
-        values[lowest - 1], values[highest.clip(0, len(values) - 1)], strict=True
-    )
-    return np.unique(
-        np.searchsorted(values, [roundest(*own, kind) for own in ends])
-    ).astype(np.intp)
-
-
-def _uniform_cuts(histogram: Histogram, n_bins: int, kind: str) -> NDArray[np.float64]:
+def _uniform_cuts(values: Floats, n_bins: int, kind: str) -> Floats:
     """Cut into bins of equal width, leaving out those that would be empty."""
-    values = histogram.values
     if len(values) < 2:
         return np.empty(0)
     width = values[-1] / n_bins - values[0] / n_bins
@@ -136,15 +93,11 @@ def _uniform_cuts(histogram: Histogram, n_bins: int, kind: str) -> NDArray[np.fl
     edges = values[0] * (1 - shares) + values[-1] * shares
     # A value that misses an edge by rounding alone is on that edge.
     above = np.searchsorted(values, edges - 1e-9 * width).clip(1, len(values) - 1)
-    cuts = []
-    for i, first in zip(*np.unique(above, return_index=True), strict=True):
-        low, high = values[i - 1 : i + 1]
-        near = (
-            max(low, edges[first] - 1e-4 * width),
-            min(high, edges[first] + 1e-4 * width),
-        )
-        cuts.append(roundest(*near, kind) if near[0] < near[1] else high)
-    return np.array(cuts)
+    above, first = np.unique(above, return_index=True)
+    low = np.maximum(values[above - 1], edges[first] - 1e-4 * width)
+    high = np.minimum(values[above], edges[first] + 1e-4 * width)
+    cuts = np.ceil(low) if kind == "ordered" else roundest(low, high, kind).cuts
+    return np.where((low < high) & (cuts > values[above - 1]), cuts, values[above])
 
 
 def read_cuts(table: Table, columns: Sequence[Column], cuts: Any) -> Cuts:

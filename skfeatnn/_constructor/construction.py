@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._base.progress import Progress
-from skfeatnn._binning.cuts import Cuts
+from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._constructor.pruned import run_pruned
 from skfeatnn._constructor.published import run_published
 from skfeatnn._constructor.redundancy import without_redundant
@@ -20,8 +20,6 @@ from skfeatnn._model.conditions import Formula, always_on
 from skfeatnn._search.packing import Layout
 from skfeatnn._search.pool import Pool
 from skfeatnn._search.tree import grow_tree
-from skfeatnn._target.folds import capped_sample
-from skfeatnn._target.training_set import TrainingSet
 
 # A quantity is searched as this many classes, each of which takes a search.
 _QUANTILES = 3
@@ -36,7 +34,6 @@ class Recipe:
     n_bins: int = 16
     limits: Limits = field(default_factory=Limits)
     initial_features: Sequence[Formula] = ()
-    cuts: Cuts = field(default_factory=dict)
     # A term on one row in a thousand still has 250 rows behind it.
     max_rows: int = 250_000
 
@@ -53,7 +50,7 @@ class Construction(NamedTuple):
 
 
 def construct(
-    data: TrainingSet,
+    data: BinnedTable,
     recipe: Recipe,
     rng: np.random.Generator,
     progress: Progress | None = None,
@@ -62,11 +59,14 @@ def construct(
     """Search the data, or some of its `rows`. The last generation is never empty."""
     progress = progress or Progress()
     data = data if rows is None else data.take(rows)
-    if data.target.n_rows > recipe.max_rows:
-        data = data.take(capped_sample(data.target, recipe.max_rows, rng))
+    data = data.sample(recipe.max_rows, rng)
     schema, values = data.schema, data.values
     target = data.target.as_classes(_QUANTILES).as_evidence()
-    offered = primitives(schema, values, target, recipe.n_bins, recipe.cuts)
+    offered = [
+        condition
+        for binned in data.columns.values()
+        for condition in primitives(binned, binned.merged(recipe.n_bins, jumps=True))
+    ]
     layout = Layout(target.y, target.weights, target.n_classes)
     pool = Pool.of(layout, [*offered, *recipe.initial_features], values)
     if not pool.formulas or target.n_classes < 2:
@@ -80,13 +80,14 @@ def construct(
             progress,
         )
         return Construction(stages, pool.formulas)
-    limits = replace(recipe.limits, fixed=frozenset(recipe.cuts))
     is_quantity = not data.target.has_classes
     # Both ends of a quantity matter, whichever bin is the rarest.
     pattern = (
         "symmetric" if is_quantity and recipe.pattern == "auto" else recipe.pattern
     )
-    stages = run_pruned(pool, values, target, pattern, limits, progress)
+    stages = run_pruned(
+        pool, replace(data, target=target), pattern, recipe.limits, progress
+    )
     best_single = pool.formulas[grow_tree(pool.packed, layout.rows, 1).feature[0]]
     stages = [replace(stage, tested=stage.tested or (best_single,)) for stage in stages]
     # A conjunction follows from its parts, yet a linear regression needs it too.

@@ -14,6 +14,7 @@ from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import ProgressMixin
 from skfeatnn._base.table_estimator import FeatureTransformer
+from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import MAX_BINS
 from skfeatnn._constructor.construction import Construction, Recipe, construct
 from skfeatnn._constructor.report import Describer, FeatureList, Generation
@@ -179,10 +180,11 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         self._schema_ = data.schema
         recipe = self._recipe(table)
         with self._progress("generation", None, X, y, sample_weight) as progress:
+            binned = BinnedTable.of(data, {}, self.n_bins)
             if self.pattern == "residual":
-                found = construct_on_residuals(data, recipe, progress)
+                found = construct_on_residuals(binned, recipe, progress)
             else:
-                found = construct(data, recipe, rng, progress)
+                found = construct(binned, recipe, rng, progress)
             describer = Describer(data.values, data.target)
             self.classes_ = target.classes if target.has_classes else None
             self.generations_ = describer.generations(found.stages)

@@ -10,19 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from skfeatnn._base.progress import Progress
+from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._constructor import proposals
 from skfeatnn._constructor.cover import Cover
 from skfeatnn._constructor.stages import Limits, Stage
 from skfeatnn._constructor.thresholds import MIN_GAIN, sharper_threshold
 from skfeatnn._constructor.trees import DecisionTree, described, fringe_leaves
-from skfeatnn._input.values import Values
 from skfeatnn._model.conditions import Condition, Formula, Junction
 from skfeatnn._search.literals import Term, feature_of, is_negation, literal_of
 from skfeatnn._search.packing import Words
 from skfeatnn._search.polish import polish
 from skfeatnn._search.pool import Pool
 from skfeatnn._search.tree import Tree, grow_tree, prune_tree
-from skfeatnn._target.target import Target
 
 # Deep enough to propose a term of seven conditions. Polishing can add more.
 _TREE_DEPTH = 7
@@ -40,8 +39,7 @@ class _Outcome(NamedTuple):
 
 def run_pruned(
     pool: Pool,
-    values: Values,
-    target: Target,
+    table: BinnedTable,
     pattern: str,
     limits: Limits,
     progress: Progress,
@@ -51,6 +49,7 @@ def run_pruned(
     Except under "symmetric", the rarest class is told from the others and its rows are
     set aside, and so on down to two classes. Of those, only one needs describing.
     """
+    target = table.target
     # The order of the searches must not depend on what the classes are called.
     _, first_rows = np.unique(target.y, return_index=True)
     order = np.lexsort((first_rows, target.class_totals.round(9))).tolist()
@@ -66,7 +65,7 @@ def run_pruned(
         has_rival = not is_symmetric and len(outcomes) == target.n_classes - 1
         rival = outcomes.pop() if has_rival else None
         is_negated = is_binary and pattern == "dcfringe" and label == 0
-        search = _Search(pool, rows, values, target, label, own_limits, is_negated)
+        search = _Search(pool, rows, table, label, own_limits, is_negated)
         rivals = filter(None, [rival, search.run(rival, progress)])
         outcomes.append(
             min(rivals, key=lambda o: (round(o.length, 6), str(o.stages[-1])))
@@ -103,16 +102,15 @@ class _Search:
         self,
         pool: Pool,
         rows: Words,
-        values: Values,
-        target: Target,
+        table: BinnedTable,
         label: int,
         limits: Limits,
         is_negated: bool,
     ) -> None:
         self.pool = replace(pool, packed=pool.packed.one_against_rest(label))
-        self.values, self.limits, self.is_negated = values, limits, is_negated
+        target = table.target
+        self.table, self.limits, self.is_negated = table, limits, is_negated
         self.is_label = (target.y == label).astype(np.intp)
-        self.weights = target.weights
         names = list(map(str, target.classes.tolist()))
         self.labels = [names[1 - label] if len(names) == 2 else "other", names[label]]
         self.grammar = pool.grammar(limits.max_literals, limits.barriers)
@@ -246,16 +244,12 @@ class _Search:
             self.sharpened.add(term)
             rest, literals = cover.rest(term), list(term)
             for index, literal in enumerate(term):
-                if pool.formulas[feature_of(literal)].columns & self.limits.fixed:
-                    continue
                 others = (other for other in term if other != literal)
                 sharper = sharper_threshold(
                     pool.formulas[feature_of(literal)],
-                    pool.packed.passing(others, rest),
-                    pool.layout,
-                    self.values,
+                    self.table,
+                    pool.layout.unpack(pool.packed.passing(others, rest)),
                     self.is_label,
-                    self.weights,
                 )
                 if sharper is not None:
                     feature = added.setdefault(sharper, len(pool.formulas) + len(added))
@@ -263,7 +257,7 @@ class _Search:
             if literals != list(term):
                 replacements[term] = tuple(sorted(literals))
         if added:
-            self.pool = pool.extended(added, pool.pack(list(added), self.values))
+            self.pool = pool.extended(added, pool.pack(list(added), self.table.values))
             self.grammar = self.pool.grammar(
                 self.limits.max_literals, self.limits.barriers
             )

@@ -6,17 +6,17 @@ from skfeatnn._additive.column_rows import column_rows
 from skfeatnn._additive.model import fit_with_interactions
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.progress import Progress
+from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._constructor.construction import Construction, Recipe
 from skfeatnn._constructor.stages import Stage
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.conditions import always_on
-from skfeatnn._target.training_set import TrainingSet
 
 _MAX_TERMS = 64
 
 
 def construct_on_residuals(
-    data: TrainingSet, recipe: Recipe, progress: Progress
+    data: BinnedTable, recipe: Recipe, progress: Progress
 ) -> Construction:
     """Each stage holds the additive model's bins, and the conjunctions of one round."""
     limits = recipe.limits

@@ -11,13 +11,10 @@ from skfeatnn._model.conditions import Formula
 
 @dataclass(frozen=True)
 class Limits:
-    """`fixed` holds the columns whose thresholds are the user's, and may not move."""
-
     max_generations: int = 30
     max_features: int = 350
     max_literals: int = 8
     barriers: Barriers = field(default_factory=Barriers)
-    fixed: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

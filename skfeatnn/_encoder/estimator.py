@@ -21,10 +21,16 @@ from skfeatnn._binning.cuts import (
     cuts_by_column,
     read_cuts,
 )
-from skfeatnn._features.coding import MAX_BITS, REMEDY, check_code_length, fit_codes
-from skfeatnn._features.thermometer import Code, Style
+from skfeatnn._features.coding import (
+    MAX_BITS,
+    REMEDY,
+    check_code_length,
+    listed_codes,
+    textbook_codes,
+)
+from skfeatnn._features.thermometer import Code
 from skfeatnn._input import settings
-from skfeatnn._input.columns import RARE_SHARE, Column
+from skfeatnn._input.columns import Column
 from skfeatnn._input.pooling import FEW_LEVELS, Pooling
 from skfeatnn._input.table import Table
 from skfeatnn._model.conditions import Condition
@@ -174,12 +180,17 @@ class ThermometerEncoder(FeatureTransformer):
             categories=self.categories,
             special_codes=self.special_codes,
         )
-        codes = fit_codes(
-            data,
+        binning, has_first = (
             Binning(self.strategy, self.n_bins),
-            read_cuts(table, data.schema.columns, self.cuts),
-            Style(self.interpolate, RARE_SHARE),
-            has_first=self._with_first_bit(table),
+            self._with_first_bit(table),
+        )
+        cuts = read_cuts(table, data.schema.columns, self.cuts)
+        codes = listed_codes(
+            code.with_first_bit()
+            if code.column.position in has_first
+            and code.column.kind not in ("unordered", "empty")
+            else code
+            for code in textbook_codes(data, binning, cuts, self.interpolate)
         )
         self._schema_ = data.schema
         self._codes_ = tuple(codes)

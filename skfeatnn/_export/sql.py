@@ -9,11 +9,11 @@ import numpy as np
 
 from skfeatnn._input.values import Floats
 from skfeatnn._model.additive import AdditiveHead
-from skfeatnn._model.conditions import Condition, Junction
+from skfeatnn._model.conditions import Condition
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.ramp import Ramp
 from skfeatnn._sql.dialects import syntax_of
-from skfeatnn._sql.predicates import chain, is_unreadable, predicate
+from skfeatnn._sql.predicates import chain, is_unreadable
 from skfeatnn._sql.syntax import double, number
 from skfeatnn._target.losses import LogLoss
 
@@ -28,12 +28,12 @@ class SqlWriter:
 
     def __init__(self, predictor: Predictor, dialect: str | None) -> None:
         self._predictor, self._syntax = predictor, syntax_of(dialect)
-        self._features = predictor.feature_map.features
+        self._features: tuple[Any, ...] = predictor.feature_map.features
 
     def by_rule(self, outputs: Sequence[Any]) -> str:
         """Give the output of the first rule that holds. The last is the default's."""
         *values, default = map(self._syntax.value, outputs)
-        tests = [predicate(premise, self._syntax) for premise in self._features]
+        tests = [premise.predicate(self._syntax) for premise in self._features]
         return self._guarded(list(zip(tests, values, strict=True)), default)
 
     def score(self) -> str:
@@ -88,22 +88,22 @@ class SqlWriter:
         """Add up a mix of the scores, with a CASE for each term and each ramp."""
         head = self._predictor.head
         assert isinstance(head, AdditiveHead)
-        weights, intercept = head.weights @ mix, head.intercept @ mix
-        is_whole = not (np.append(weights, intercept) % 1).any()
-        write = number if is_whole else double
+        weights = head.first_layer(len(self._features)) @ mix
+        intercept = head.intercept @ mix
+        write = double if (np.append(weights, intercept) % 1).any() else number
         parts = [write(intercept)]
-        for term in np.unique(head.term):
+        for term in head.terms:
             rows = []
-            for index in np.flatnonzero(head.term == term):
-                if isinstance(feature := self._features[index], Ramp):
-                    parts.append(f"{write(weights[index])} * {self._height(feature)}")
+            for feature, weight in term.weighted_features:
+                if isinstance(feature, Ramp):
+                    parts.append(f"{write(weight @ mix)} * {self._height(feature)}")
                 else:
-                    rows.append((feature, write(weights[index])))
+                    rows.append((feature, write(weight @ mix)))
             default = "0"
-            if term < len(self._predictor.schema.columns):
+            if term.position is not None:
                 # Every value meets one row, and the gap's has the longest test.
-                default = rows.pop([_passes_gaps(f) for f, _ in rows].index(True))[1]
-            branches = [(predicate(f, self._syntax), weight) for f, weight in rows]
+                default = rows.pop([f.passes(np.nan) for f, _ in rows].index(True))[1]
+            branches = [(f.predicate(self._syntax), weight) for f, weight in rows]
             parts.append(_case(branches, default) if branches else default)
         return chain("\n+ ", parts if len(parts) > 1 else ["0", *parts])
 
@@ -112,7 +112,7 @@ class SqlWriter:
         column, syntax = ramp.column, self._syntax
         codes = tuple(code for code, _ in ramp.special)
         is_below, is_inside, is_above = (
-            predicate(condition, syntax)
+            condition.predicate(syntax)
             for condition in (
                 Condition(column, "<", (ramp.low,), excluded=codes),
                 Condition(column, "<", (ramp.high,), excluded=codes),
@@ -123,12 +123,6 @@ class SqlWriter:
         rise = f"({syntax.quantity(column)} / 2e0 - {double(ramp.low / 2)})"
         height = f"{rise} / {double(ramp.high / 2 - ramp.low / 2)}"
         return _case([(is_below, "0"), (is_inside, height), (is_above, "1")], "0")
-
-
-def _passes_gaps(formula: Condition | Junction) -> bool:
-    if isinstance(formula, Condition):
-        return formula.missing
-    return (all if formula.operator == "and" else any)(map(_passes_gaps, formula.parts))
 
 
 def _case(branches: Branches, default: str, of: str = "") -> str:

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._binning.histogram import Histogram
+from skfeatnn._input.columns import Column
+from skfeatnn._input.values import Floats
 
 # A ramp is split if, somewhere along it, its height and the share of its values that
 # lie below differ by this much. A normal tail stays under it, and a log-normal does
@@ -16,13 +18,15 @@ _MAX_UNEVENNESS = 0.6
 
 
 def ramp_knots(
-    histogram: Histogram, cuts: NDArray[np.float64], are_given: bool
-) -> NDArray[np.float64]:
+    column: Column, histogram: Histogram, cuts: Floats, are_given: bool
+) -> Floats | None:
     """Return the ends of the ramps: the cuts, the extremes, and more in a long tail.
 
     Cuts that `are_given` by the user are the only knots between the extremes.
     """
     seen, weights, _ = histogram
+    if not column.is_quantity or len(seen) < 2:
+        return None
     knots = [seen[0]]
     inner = cuts[(cuts > seen[0]) & (cuts < seen[-1])]
     for cut, following in pairwise([*inner, seen[-1]]):

@@ -4,61 +4,36 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from skfeatnn._binning.cuts import (
-    MAX_ORDERED_LEVELS,
-    Binning,
-    Cuts,
-    choose_cuts,
-    parting_cuts,
-)
-from skfeatnn._binning.histogram import histogram_of
-from skfeatnn._input.columns import Column
-from skfeatnn._input.pooling import commonest_levels
-from skfeatnn._input.schema import Schema
-from skfeatnn._input.values import Compact, Values
+from skfeatnn._binning.binned_column import BinnedColumn
+from skfeatnn._binning.cuts import parting_cuts
+from skfeatnn._input.pooling import FEW_LEVELS
+from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Condition, condition_on, is_missing
-from skfeatnn._target.target import Target
 
 
-def primitives(
-    schema: Schema, values: Values, target: Target, n_bins: int, cuts: Cuts
-) -> list[Condition]:
-    """Return the conditions worth testing on each column of `values`."""
-    found = []
-    for position, compact in values.each_compact(target.weights, target.strata):
-        column = schema.columns[position]
-        found += [is_missing(column)] * column.has_gaps
-        if column.kind == "unordered":
-            codes = commonest_levels(column, compact)
-            found += [condition_on(column, "in", [code]) for code in codes]
-        elif column.kind != "empty":
-            size = MAX_ORDERED_LEVELS if column.kind == "ordered" else n_bins
-            binning = Binning("both", size, cuts.get(position))
-            thresholds = _thresholds(column, compact, binning)
-            found += [condition_on(column, "in", [code]) for code in column.special]
-            found += thresholds
-            if not column.reads_gaps_as_median:
-                # Gaps may belong on either side of a threshold.
-                found += [replace(each, missing=True) for each in thresholds]
-            if set(column.special) - set(column.rare_states):
-                # So may special codes, which would otherwise act as the lowest value.
-                found += [
-                    replace(each, excluded=(), included=_failed(each))
-                    for each in thresholds
-                ]
+def primitives(binned: BinnedColumn, cuts: Floats) -> list[Condition]:
+    """Return the conditions worth testing on a column, with thresholds at `cuts`."""
+    column = binned.column
+    found = [is_missing(column)] * column.has_gaps
+    if column.kind == "unordered":
+        codes = sorted(binned.commonest_levels(FEW_LEVELS))
+        return found + [condition_on(column, "in", [code]) for code in codes]
+    found += [condition_on(column, "in", [code]) for code in column.special]
+    found += (tests := thresholds(binned, cuts))
+    if not column.reads_gaps_as_median:
+        # Gaps may belong on either side of a threshold.
+        found += [replace(each, missing=True) for each in tests]
+    if set(column.special) - set(column.rare_states):
+        # So may special codes, which would otherwise act as the lowest value.
+        found += [replace(each, excluded=(), included=_failed(each)) for each in tests]
     return found
 
 
-def _thresholds(column: Column, compact: Compact, binning: Binning) -> list[Condition]:
-    numbers, weights = column.ordinary(compact.numbers), compact.weights
-    histogram = histogram_of(numbers, weights)
-    if column.kind == "boolean" or (column.kind == "number" and histogram.is_zero_one):
-        return [condition_on(column, "true")]
-    # With no more values than bins, every cut is tried, and the labels are not needed.
-    if len(histogram.values) > binning.n_bins:
-        histogram = histogram_of(numbers, weights, compact.y)
-    cuts = parting_cuts(choose_cuts(column, histogram, binning), histogram.values)
-    return [condition_on(column, ">=", [cut]) for cut in cuts]
+def thresholds(binned: BinnedColumn, cuts: Floats) -> list[Condition]:
+    if binned.is_bit:
+        return [condition_on(binned.column, "true")]
+    cuts = parting_cuts(cuts, binned.histogram.values) if binned.is_fixed else cuts
+    return [condition_on(binned.column, ">=", [cut]) for cut in cuts]
 
 
 def _failed(condition: Condition) -> tuple[float, ...]:

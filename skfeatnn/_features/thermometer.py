@@ -5,16 +5,14 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._binning.cuts import Binning, choose_cuts, parting_cuts
-from skfeatnn._binning.histogram import Histogram, histogram_of
-from skfeatnn._features.knots import ramp_knots
+from skfeatnn._binning.histogram import Histogram
 from skfeatnn._input.columns import OTHER, Column
-from skfeatnn._input.values import Compact
+from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Condition, always_on, condition_on, is_missing
 from skfeatnn._model.ramp import Ramp
 from skfeatnn._storage.registry import stored
@@ -40,13 +38,17 @@ class Code:
     def bits(self) -> tuple[Condition | Ramp, ...]:
         return self.first + self.steps + self.flags
 
+    @property
+    def is_sloped(self) -> bool:
+        return bool(self.steps) and isinstance(self.steps[0], Ramp)
+
     def with_first_bit(self) -> Code:
         return replace(self, first=(always_on(self.column),))
 
     def decode(self, bits: NDArray[Any]) -> NDArray[np.float64]:
         """Return a value for each row of `bits`, of shape (n_rows, n_bits)."""
         steps, flags = np.hsplit(bits[:, len(self.first) :], [len(self.steps)])
-        if self.steps and isinstance(self.steps[0], Ramp):
+        if self.is_sloped:
             values = np.interp(steps.sum(1), range(len(self.stand_ins)), self.stand_ins)
         else:
             values = self.stand_ins[(steps >= 0.5).sum(axis=1)]
@@ -56,40 +58,24 @@ class Code:
         return values
 
 
-class Style(NamedTuple):
-    """How a column is coded, apart from its cuts.
-
-    Gaps and special codes with under `rare_share` of the weight take the median's
-    steps.
-    """
-
-    interpolate: bool
-    rare_share: float
-    joins_empty_bins: bool = False
-
-
-def fit_code(column: Column, compact: Compact, binning: Binning, style: Style) -> Code:
+def code_of(
+    column: Column,
+    histogram: Histogram,
+    cuts: Floats,
+    knots: Floats | None = None,
+    steps_at: Floats | None = None,
+) -> Code:
+    """Return ramps between `knots`, or else a step at each cut, or at some of them."""
     if column.kind == "empty":
         return Code(column)
     gap_flag = (is_missing(column),) if column.has_gaps else ()
     if column.kind == "unordered":
         return Code(column, flags=_level_flags(column) + gap_flag)
-
-    numbers, weights, y = compact
-    labels = y if binning.is_supervised else None
-    histogram = histogram_of(column.ordinary(numbers), weights, labels)
-    column = column.with_rare_states(numbers, weights, style.rare_share * weights.sum())
-    flags = (
-        *(condition_on(column, "in", [code]) for code in column.special),
-        *gap_flag,
-    )
+    flags = (*(condition_on(column, "in", [c]) for c in column.special), *gap_flag)
     if column.kind == "boolean":
         steps = (condition_on(column, "true"),)
         return Code(column, (), steps, flags, stand_ins=np.array([0.0, 1.0]))
-
-    cuts = choose_cuts(column, histogram, binning)
-    if style.interpolate and column.is_quantity and len(histogram.values) > 1:
-        knots = ramp_knots(histogram, cuts, binning.cuts is not None)
+    if knots is not None:
         gap = column.median if column.reads_gaps_as_median else -math.inf
         special = tuple(
             (code, column.median if code in column.rare_states else -math.inf)
@@ -97,7 +83,7 @@ def fit_code(column: Column, compact: Compact, binning: Binning, style: Style) -
         )
         ramps = (Ramp(column, *ends, gap, special) for ends in pairwise(knots.tolist()))
         return Code(column, (), tuple(ramps), flags, cuts, knots)
-    used = parting_cuts(cuts, histogram.values) if style.joins_empty_bins else cuts
+    used = cuts if steps_at is None else steps_at
     bits = tuple(condition_on(column, ">=", [cut]) for cut in used)
     return Code(column, (), bits, flags, cuts, _stand_ins(histogram, used, column))
 

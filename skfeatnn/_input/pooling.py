@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._input.columns import Column
-from skfeatnn._input.values import Compact
 
 # A column with no more levels than this keeps them all.
 FEW_LEVELS = 128
@@ -67,14 +66,6 @@ def level_totals(
     """Return each level's total weight, leaving out gaps and pooled levels."""
     slots = np.fmax(codes + 1, 0).astype(np.intp)
     return np.bincount(slots, weights, len(column.levels) + 1)[1:]
-
-
-def commonest_levels(column: Column, compact: Compact) -> list[int]:
-    """Return the codes of the levels that searches and networks test one by one."""
-    if len(column.levels) <= FEW_LEVELS:
-        return list(range(len(column.levels)))
-    totals = level_totals(column, compact.numbers, compact.weights)
-    return sorted(np.argsort(-totals, kind="stable")[:FEW_LEVELS].tolist())
 
 
 def is_mostly_rare(cases: NDArray[np.float64]) -> bool:

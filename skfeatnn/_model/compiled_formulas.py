@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,7 @@ from scipy import sparse
 
 from skfeatnn._input.values import Values
 from skfeatnn._model.binner import Binner
-
-if TYPE_CHECKING:
-    from skfeatnn._model.conditions import Condition, Formula
+from skfeatnn._model.conditions import Condition, Formula
 
 # A column's index in the grid, a first bin, and the bin after the last.
 Span = tuple[int, int, int]
@@ -45,9 +43,9 @@ class Grid:
         bins += np.isnan(block) * self._gap_bins
         return bins
 
-    def spans(self, formula: Any) -> list[Span]:
+    def spans(self, formula: Formula) -> list[Span]:
         """Return the runs of bins in which a formula on one column holds."""
-        if not hasattr(formula, "parts"):
+        if isinstance(formula, Condition):
             return self._spans_of_condition(formula)
         spans = [span for part in formula.parts for span in self.spans(part)]
         index = spans[0][0]

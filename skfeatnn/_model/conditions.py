@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._input.columns import Column
 from skfeatnn._input.formatting import text_value
-from skfeatnn._sql.predicates import predicate
+from skfeatnn._sql.predicates import chain, of_levels, of_quantity, with_gaps
 from skfeatnn._sql.syntax import Syntax
 from skfeatnn._storage.registry import stored
 
@@ -120,16 +120,10 @@ class Condition:
             else replace(moved, missing=self.missing)
         )
 
-    def evaluate(self, values: Mapping[int, Any]) -> NDArray[np.bool_]:
+    def evaluate(self, values: Any) -> NDArray[np.bool_]:
         """Test each row, given the typed columns by position."""
         numbers = np.asarray(values[self.column.position], dtype=np.float64)
-        starts_on, edges = self.switches
-        holds = np.full(len(numbers), starts_on)
-        for edge in edges:
-            holds ^= numbers >= edge
-        if self.missing != starts_on:
-            holds ^= np.isnan(numbers)
-        return holds
+        return self.passes(numbers)
 
     @cached_property
     def switches(self) -> tuple[bool, list[float]]:
@@ -150,11 +144,13 @@ class Condition:
             edges ^= {point, after}
         return self.test in ("<", "<=", "not in", "false"), sorted(edges)
 
-    def passes(self, number: float) -> bool:
-        if number != number:
-            return self.missing
-        starts_on, edges = self.switches
-        return starts_on != (sum(edge <= number for edge in edges) % 2 == 1)
+    def passes(self, numbers: Any) -> Any:
+        # The definition, for one number or an array. `Grid` is the fast path.
+        holds, edges = self.switches
+        holds = holds ^ ((numbers != numbers) & (holds != self.missing))
+        for edge in edges:
+            holds = holds ^ (numbers >= edge)
+        return holds
 
     @cached_property
     def _meaning(self) -> tuple[Any, ...]:
@@ -215,7 +211,16 @@ class Condition:
 
     def to_sql(self) -> str:
         """Return a standard SQL predicate that is true on the rows that pass."""
-        return predicate(self, Syntax())
+        return self.predicate(Syntax())
+
+    def predicate(self, syntax: Syntax) -> str:
+        column, codes = self.column, (self.excluded, self.included)
+        if column.has_levels or column.kind == "boolean":
+            known = of_levels(column, self.passes, syntax)
+        else:
+            known = of_quantity(column, self.test, self.value, codes, syntax)
+        is_bounded = self.test in ("<", "<=", "in", "false")
+        return with_gaps(column, known, self.missing, is_bounded, syntax)
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -241,6 +246,11 @@ class Junction:
     def conditions(self) -> tuple[Condition, ...]:
         return tuple(leaf for part in self.parts for leaf in part.conditions)
 
+    def passes(self, number: float) -> bool:
+        """Test a value, where every part reads the same column."""
+        join = all if self.operator == "and" else any
+        return join(part.passes(number) for part in self.parts)
+
     def negate(self) -> Junction:
         parts = tuple(part.negate() for part in self.parts)
         return Junction("or" if self.operator == "and" else "and", parts)
@@ -250,7 +260,11 @@ class Junction:
         return f"({text})" if nested else text
 
     def to_sql(self) -> str:
-        return predicate(self, Syntax())
+        return self.predicate(Syntax())
+
+    def predicate(self, syntax: Syntax) -> str:
+        parts = [part.predicate(syntax) for part in self.parts]
+        return chain(f" {self.operator.upper()} ", parts)
 
     def __repr__(self) -> str:
         return self.to_text()

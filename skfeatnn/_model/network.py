@@ -13,6 +13,7 @@ from scipy.special import expit, log_expit
 
 from skfeatnn._input.values import Floats
 from skfeatnn._jit import single_threaded_blas
+from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._storage.registry import stored
 from skfeatnn._target.losses import LogLoss, Loss
 
@@ -134,7 +135,8 @@ class NetworkHead:
     averages_scores: bool = True
     reference: NDArray[np.float64] | None = None
 
-    def check(self, n_features: int, loss: Loss) -> None:
+    def check(self, feature_map: FeatureMap, loss: Loss) -> None:
+        n_features = len(feature_map)
         for network, inputs in zip(self.networks, self.inputs, strict=True):
             fits = inputs.shape == network.coefs[0].shape[:1]
             if not (fits and inputs.min() >= 0 and inputs.max() < n_features):

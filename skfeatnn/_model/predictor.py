@@ -46,7 +46,7 @@ class Predictor:
     loss: Loss
 
     def __post_init__(self) -> None:
-        self.head.check(len(self.feature_map), self.loss)
+        self.head.check(self.feature_map, self.loss)
         if not set(self.feature_map.positions) <= set(range(len(self.schema.columns))):
             raise ValueError("a feature reads a column that the schema lacks")
 
@@ -69,7 +69,7 @@ class Predictor:
         if not isinstance(self.head, AdditiveHead):
             return self._attribution.contributions(values, n_columns, score)
         with single_threaded_blas():
-            return self.head.contributions(self.feature_map, values, n_columns, score)
+            return self.head.contributions(values, n_columns, score)
 
     def contributions_to_likeliest(self, values: Values) -> Floats:
         """Return each row's parts of the score of its own likeliest class."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._input.values import Floats
+from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._storage.registry import stored
 from skfeatnn._target.losses import LogLoss, Loss
 
@@ -24,7 +25,8 @@ class RuleHead:
     shares: NDArray[np.float64]
     decisions: NDArray[np.intp]
 
-    def check(self, n_features: int, loss: Loss) -> None:
+    def check(self, feature_map: FeatureMap, loss: Loss) -> None:
+        n_features = len(feature_map)
         if self.shares.shape != (n_features + 1, loss.n_outputs):
             raise ValueError("a rule list's shares are not one row for each rule")
         is_class = np.isin(self.decisions, range(loss.n_outputs))

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from skfeatnn._binning.bins import Bins
 from skfeatnn._binning.cuts import Binning, choose_cuts
 from skfeatnn._binning.histogram import histogram_of
+from skfeatnn._features.bin_formulas import formula_of
 from skfeatnn._input.columns import Column
 from skfeatnn._input.values import Floats
-from skfeatnn._model.bins import Bins
 from skfeatnn._target.rates import log_ratios, mean_columns, rate_columns, read_event
 from skfeatnn._target.target import Target
 from skfeatnn._target.training_set import TrainingSet
@@ -54,12 +55,12 @@ def bin_table(
     data: TrainingSet, cuts: Mapping[int, NDArray[Any]], event_label: Any
 ) -> pd.DataFrame:
     """Describe each bin that has any rows."""
-    schema, values, target = data
+    schema, values, target = data.schema, data.values, data.target
     frames = []
     for column in schema.columns:
         bins = bins_at(column, cuts.get(column.position))
         filled, figures = _figures(bins, values[column.position], target, event_label)
-        conditions = [str(bins.formula([index])) for index in filled.tolist()]
+        conditions = [str(formula_of(bins, [index])) for index in filled.tolist()]
         frames.append(
             pd.DataFrame({"feature": column.name, "condition": conditions} | figures)
         )

@@ -44,7 +44,7 @@ class Score:
 
 def score_columns(data: TrainingSet, binning: Binning, cuts: Cuts) -> list[Score]:
     """Test the columns on the evidence. Textbook scores and cuts follow the rows."""
-    schema, values, target = data
+    schema, values, target = data.schema, data.values, data.target
     tested = values.each_compact(target.evidence, target.strata)
     counts = target.weights / target.row_weight
     is_same = np.allclose(counts, target.evidence, rtol=1e-9, atol=0)

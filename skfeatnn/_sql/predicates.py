@@ -1,4 +1,4 @@
-"""SQL predicates that are true on exactly the rows that pass a formula.
+"""SQL predicates on one column, from which a condition writes itself.
 
 Negation is already in the conditions, so a NULL can only ever fail a test.
 """
@@ -8,33 +8,28 @@ from __future__ import annotations
 import datetime as dt
 import math
 import sys
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import pandas as pd
 
 from skfeatnn._input.columns import OTHER, Column
 from skfeatnn._sql.syntax import Syntax, double, number
 
-if TYPE_CHECKING:
-    from skfeatnn._model.conditions import Condition
-
 ALWAYS, NEVER = "1 = 1", "1 = 0"
 # Engines parse a chain of operators recursively, and SQLite stops at a depth of 1,000.
 _MAX_CHAIN = 50
 
 
-def predicate(formula: Any, syntax: Syntax) -> str:
-    if hasattr(formula, "parts"):
-        parts = [predicate(part, syntax) for part in formula.parts]
-        return chain(f" {formula.operator.upper()} ", parts)
-    column, name = formula.column, syntax.name(formula.column.name)
-    known = (_of_levels if column.has_levels else _of_quantity)(formula, syntax)
+def with_gaps(
+    column: Column, known: str, gaps_pass: bool, is_bounded: bool, syntax: Syntax
+) -> str:
+    """Extend a test of known values to gaps. NaN fails one that `is_bounded`."""
+    name = syntax.name(column.name)
     is_number = _is_number(name)
     may_be_nan = syntax.has_nan and column.content == "number"
-    if formula.missing:
+    if gaps_pass:
         return _any([known, f"{name} IS NULL", *[f"NOT {is_number}"] * may_be_nan])
-    is_bounded = formula.test in ("<", "<=", "in", "false")
     if may_be_nan and not is_bounded:
         return _all([known, is_number])
     return f"{name} IS NOT NULL" if known == ALWAYS else known
@@ -74,36 +69,30 @@ def _all(parts: list[str]) -> str:
     return NEVER if NEVER in parts else chain(" AND ", parts)
 
 
-def _of_levels(condition: Condition, syntax: Syntax) -> str:
+def of_levels(column: Column, passes: Callable[[float], bool], syntax: Syntax) -> str:
     """List the levels that pass, or if a new level would pass, those that fail."""
-    column = condition.column
-    others_pass = column.kind == "unordered" and condition.passes(OTHER)
-    listed = [
-        value
-        for value, code in column.forms.items()
-        if condition.passes(code) != others_pass
-    ]
+    forms = {True: 1, False: 0} if column.kind == "boolean" else column.forms
+    others_pass = column.kind == "unordered" and passes(OTHER)
+    listed = [value for value, code in forms.items() if passes(code) != others_pass]
     return _among(column, listed, not others_pass, syntax)
 
 
-def _of_quantity(condition: Condition, syntax: Syntax) -> str:
-    column, test = condition.column, condition.test
-    if column.kind == "boolean":
-        passing = [value for value in (True, False) if condition.passes(value)]
-        return _among(column, passing, True, syntax)
+def of_quantity(
+    column: Column,
+    test: str,
+    value: Any,
+    codes: tuple[Iterable[float], Iterable[float]],
+    syntax: Syntax,
+) -> str:
+    """Compare with a value. The first of `codes` fail anyway, and the second pass."""
     if test in ("in", "not in"):
-        core = _among(column, condition.value, test == "in", syntax)
+        core = _among(column, value, test == "in", syntax)
     elif test in ("true", "false"):
         core = syntax.compare(column, ">=" if test == "true" else "<", 0.5)
     else:
-        core = syntax.compare(column, test, condition.value)
-    excluded, included = (
-        _among(column, map(column.to_value, codes), is_inside, syntax)
-        for codes, is_inside in (
-            (condition.excluded, False),
-            (condition.included, True),
-        )
-    )
+        core = syntax.compare(column, test, value)
+    excluded = _among(column, map(column.to_value, codes[0]), False, syntax)
+    included = _among(column, map(column.to_value, codes[1]), True, syntax)
     return _any([_all([core, excluded]), included])
 
 

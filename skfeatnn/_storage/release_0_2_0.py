@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,4 +21,47 @@ def upgrade(estimator: Record) -> Record:
         elif record.name == "Network" and fields["bounds"] is not None:
             # Inputs were clipped, which is compression in a unit of 0.
             fields["bounds"] = np.pad(fields["bounds"], [(0, 2), (0, 0)])
+    if "_counts_" in estimator.fields:
+        _upgrade_scorecard(estimator.fields)
     return estimator
+
+
+def _upgrade_scorecard(fields: dict[str, Any]) -> None:
+    """Turn the arrays of weights, counts and gains into terms with rows."""
+    counts, gains = fields.pop("_counts_"), fields.pop("_worths_").tolist()
+    for predictor in filter(None, [fields["_predictor_"], fields.get("_points_")]):
+        head = predictor.fields["head"].fields
+        features = predictor.fields["feature_map"].fields["features"]
+        n_columns = len(predictor.fields["schema"].fields["columns"])
+        weights, numbers = head.pop("weights"), head.pop("term")
+        terms, later_counts = [], iter(counts[1:])
+        for number in np.unique(numbers).tolist():
+            pairs = [
+                (features[i], weights[i]) for i in np.flatnonzero(numbers == number)
+            ]
+            is_column = number < n_columns
+            term = {
+                "position": number if is_column else None,
+                "rows": _rows(pairs, later_counts),
+                "gain": 0.0 if is_column else gains[number - n_columns],
+            }
+            terms.append(Record("Term", term))
+        head |= {"terms": tuple(terms), "counts": counts[0]}
+
+
+def _rows(pairs: list[tuple[Record, Any]], counts: Iterator[Any]) -> tuple[Record, ...]:
+    """A sloped column's first formulas were its bins, each with its next ramp."""
+    formulas = [pair for pair in pairs if pair[0].name != "Ramp"]
+    ramps, rows, climbed = pairs[len(formulas) :], [], 0
+    for index, (formula, effect) in enumerate(formulas):
+        row = {"formula": formula, "effect": effect, "ramp": None, "end": None}
+        if index < len(ramps):
+            ramp, rise = ramps[index]
+            row |= {
+                "effect": effect + climbed,
+                "ramp": ramp,
+                "end": effect + (climbed + rise),
+            }
+            climbed = climbed + rise
+        rows.append(Record("Row", row | {"counts": next(counts)}))
+    return tuple(rows)

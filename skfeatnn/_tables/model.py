@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.progress import ProgressMixin
 from skfeatnn._base.table_estimator import TableEstimator
+from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import Cuts, read_cuts
 from skfeatnn._export.onnx_model import to_onnx
 from skfeatnn._features.constraints import Barriers, read_barriers, read_features
@@ -119,8 +120,8 @@ class TableModel(ProgressMixin, TableEstimator):
         return explanation_frame(X, self._term_names(), sign * intercept, sign * parts)
 
     def _read_training(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> tuple[TrainingSet, Constraints]:
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, n_bins: int = 0
+    ) -> tuple[BinnedTable, Constraints]:
         table, weights = self._open_weighted(X, sample_weight)
         data = read_training_set(
             table,
@@ -162,11 +163,11 @@ class TableModel(ProgressMixin, TableEstimator):
                 "case, such as a customer's snapshots, pass `groups` to `fit`, and to "
                 "your cross-validation. If not, pass `groups=range(len(X))`."
             )
-        return data, constraints
+        return BinnedTable.of(data, constraints.cuts, n_bins), constraints
 
     def _check_directions(self, data: TrainingSet, signs: Signs) -> None:
         if signs:
-            schema, values, target = data
+            schema, values, target = data.schema, data.values, data.target
             ordinary = {
                 schema.names[p]: (sign, schema.columns[p].ordinary(values[p]))
                 for p, sign in signs.items()

@@ -66,7 +66,7 @@ def shortfalls(
 
     The amount fades as the state's own cases grow, since a fit has followed those.
     """
-    schema, values, target = data
+    schema, values, target = data.schema, data.values, data.target
     sample = data.take(np.arange(0, target.n_rows, -(-target.n_rows // max_rows)))
     what_if = WhatIf(predictor, sample.values)
     for position in sorted(what_if.readers):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Container
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,18 +18,29 @@ from skfeatnn._input.schema import Schema, fit_schema, with_spellings
 from skfeatnn._input.table import Table
 from skfeatnn._input.values import Values
 from skfeatnn._target.cases import Cases, find_cases
+from skfeatnn._target.folds import capped_sample
 from skfeatnn._target.target import Target
 
 
-class TrainingSet(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
     """A row of `values` and `target` for each case. Excluded columns are not there."""
 
     schema: Schema
     values: Values
     target: Target
 
-    def take(self, rows: NDArray[np.intp]) -> TrainingSet:
-        return TrainingSet(self.schema, self.values.take(rows), self.target.take(rows))
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        return replace(
+            self, values=self.values.take(rows), target=self.target.take(rows)
+        )
+
+    def sample(self, max_rows: int, rng: np.random.Generator | None = None) -> Self:
+        """Thin the largest classes. With no `rng`, one table gives one sample."""
+        if self.target.n_rows <= max_rows:
+            return self
+        rng = rng or np.random.default_rng(0)
+        return self.take(capped_sample(self.target, max_rows, rng))
 
 
 def read_training_set(

@@ -9,11 +9,11 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from skfeatnn._additive.design import Design, column_parts
+from skfeatnn._additive.design import Design
+from skfeatnn._additive.parts import column_parts
 from skfeatnn._additive.solver import AdditiveFit
-from skfeatnn._binning.cuts import Binning
-from skfeatnn._features.coding import fit_codes
-from skfeatnn._features.thermometer import Style
+from skfeatnn._binning.binned_table import BinnedTable
+from skfeatnn._features.coding import merged_codes
 from skfeatnn._input.table import Table
 from skfeatnn._target.labels import read_target
 from skfeatnn._target.training_set import read_training_set
@@ -30,8 +30,9 @@ def test_the_optimum_is_scipys(n_classes, signs):
         Table(X.mask(rng.random(X.shape) < 0.1)), read_target(y, np.ones(n))
     )
     target, weights = data.target, rng.uniform(0.5, 2, data.target.n_rows)
-    codes = fit_codes(data, Binning("quantile", 5), {}, Style(True, np.inf))
-    design = Design(column_parts(codes, data.values, weights, signs), target.n_rows)
+    table = BinnedTable.of(data, {})
+    codes = merged_codes(table, True, 5)
+    design = Design(column_parts(table, codes, weights, signs), target.n_rows)
     fit = AdditiveFit(design, replace(target, weights=weights, case_weight=1))
     fit.solve(1e-10)
 

@@ -8,9 +8,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skfeatnn import InfoGainSelector, ThermometerEncoder
-from skfeatnn._binning.rounding import cut_between
+from skfeatnn._binning.rounding import cuts_between
 
 STRATEGIES = ["quantile", "uniform", "mdl"]
+
+
+def cut_between(low, high, kind):
+    return cuts_between(np.array([low], float), np.array([high], float), kind).cuts[0]
 
 
 def fitted(values, y=None, **settings):

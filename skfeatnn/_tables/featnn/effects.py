@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from skfeatnn._binning.cuts import Binning, choose_cuts
-from skfeatnn._binning.histogram import histogram_of
+from skfeatnn._binning.binned_table import BinnedTable
+from skfeatnn._binning.bins import Bins
+from skfeatnn._features.bin_formulas import formula_of
 from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._selector.bin_table import bins_at
 from skfeatnn._storage.registry import stored
-from skfeatnn._target.training_set import TrainingSet
 
 # Rows that are explained, over all the scores. That gives a bin about a hundred.
 _N_EXPLAINED, _MIN_ROWS = 1000, 300
@@ -44,11 +43,11 @@ class Effects:
 
 def measure_effects(
     predictor: Predictor,
-    data: TrainingSet,
+    data: BinnedTable,
     importances: Floats,
     rng: np.random.Generator,
 ) -> Effects:
-    schema, values, target = data
+    values, target = data.values, data.target
     n_scores = target.loss.n_scores
     rows = np.sort(
         rng.permutation(target.n_rows)[: max(_N_EXPLAINED // n_scores, _MIN_ROWS)]
@@ -64,11 +63,8 @@ def measure_effects(
     )
     formulas, counts, effects = [], [], []
     for position, own in zip(chosen.tolist(), parts.T, strict=True):
-        column, cuts = schema.columns[position], None
-        if column.is_quantity or column.kind == "ordered":
-            histogram = histogram_of(column.ordinary(sample[position]), weights)
-            cuts = choose_cuts(column, histogram, Binning("round", _N_BINS))
-        bins = bins_at(column, cuts)
+        column = data.columns[position].column
+        bins = Bins(column, data.columns[position].merged(_N_BINS))
         of_row = bins.of(values[position])
         totals = np.bincount(of_row, target.weights, len(bins))
         filled = np.unique(of_row[rows])
@@ -76,7 +72,7 @@ def measure_effects(
             filled = filled[np.argsort(-totals[filled], kind="stable")[:_MAX_LEVELS]]
         for index in filled.tolist():
             is_in = of_row[rows] == index
-            formulas.append(bins.formula([index]))
+            formulas.append(formula_of(bins, [index]))
             counts.append(totals[index])
             effects.append(weights[is_in] @ own[is_in] / weights[is_in].sum())
     return Effects(tuple(formulas), np.array(counts), np.array(effects))

@@ -28,7 +28,6 @@ from skfeatnn._tables.featnn.training import (
     fit_candidates,
 )
 from skfeatnn._tables.what_if import shortfalls
-from skfeatnn._target.folds import capped_sample
 from skfeatnn._target.losses import balancing_shift
 from skfeatnn._target.training_set import TrainingSet
 
@@ -93,14 +92,15 @@ def fit_members(
 def _sample_of(data: TrainingSet, n_rows: int, rng: np.random.Generator) -> TrainingSet:
     """Draw rows that keep any rare class whole, and weigh them to stand for all."""
     size = int(np.clip(n_rows // 40, *_IMPORTANCE_ROWS))
-    sample = data.take(capped_sample(data.target, size, rng))
+    sample = data.sample(size, rng)
     factors = data.target.class_totals / sample.target.class_totals.clip(1e-300)
-    return sample._replace(target=sample.target.reweighted(factors))
+    return replace(sample, target=sample.target.reweighted(factors))
 
 
 def _calibrated(members: list[Member], problem: Problem) -> list[Member]:
     """Bring unseen states to the average, and the predictions' total to that of y."""
-    schema, values, target = data = problem.data
+    data = problem.data
+    schema, values, target = data.schema, data.values, data.target
     loss = target.loss
     networks = predictor_of([replace(m, additive=None) for m in members], schema, loss)
     tests, shifts = [], []

@@ -85,7 +85,7 @@ class FeatNN(TableModel):
         checks.check_flags(self, "construct", "interpolate")
         rng = checks.make_generator(self.random_state)
         data, constraints = self._read_training(X, y, sample_weight, groups)
-        schema, values, target = data
+        schema, values, target = data.schema, data.values, data.target
         validation = None
         if checks.is_validation_given(X_val, y_val, sample_weight_val):
             validation = self._read_labelled(X_val, y_val, sample_weight_val, data)

@@ -63,7 +63,7 @@ def confirmed(
 
 def _z_scores(formulas: FeatureMap, additive: Terms, data: TrainingSet) -> Floats:
     """Test each formula as one more term, beside a free intercept, by its score."""
-    _, values, target = data
+    values, target = data.values, data.target
     gradients, curvatures = (
         each * target.weights[:, None] * (target.evidence.sum() / target.weights.sum())
         for each in target.loss.derivatives(additive.scores(values), target.observed)

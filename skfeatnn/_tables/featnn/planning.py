@@ -40,7 +40,7 @@ def plan_members(
         return [Plan(found), *[others] * (n_members - 1)]
     kept = np.sort(rng.permutation(np.flatnonzero(~held_out[0]))[:_SIGN_ROWS])
     searched, held = (
-        part._replace(target=replace(part.target.reweighted(), spread=additive.spread))
+        replace(part, target=replace(part.target.reweighted(), spread=additive.spread))
         for part in (problem.data.take(kept), problem.held(held_out[0]))
     )
     return _shared(confirmed(found, additive.terms, searched, held), n_members)

@@ -9,19 +9,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._additive.design import STATE, Design, column_parts
+from skfeatnn._additive.design import Design
 from skfeatnn._additive.interactions import InteractionSearch
+from skfeatnn._additive.parts import STATE, ColumnPart, column_parts
 from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._additive.terms import TermRules
+from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import Binning
 from skfeatnn._constructor.construction import Recipe
 from skfeatnn._constructor.stages import Limits
-from skfeatnn._features.coding import fit_codes
+from skfeatnn._features.coding import listed_codes, merged_codes
 from skfeatnn._features.monotone import Signs
-from skfeatnn._features.thermometer import Code, Style
-from skfeatnn._input.pooling import FEW_LEVELS, commonest_levels
-from skfeatnn._input.values import Compact, Floats
-from skfeatnn._model.conditions import Formula
+from skfeatnn._features.thermometer import Code
+from skfeatnn._input.pooling import FEW_LEVELS
+from skfeatnn._input.values import Floats
+from skfeatnn._model.conditions import Formula, state_test
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
 from skfeatnn._network.estimator import Backprop
 from skfeatnn._selector.choice import choose
@@ -35,9 +37,10 @@ from skfeatnn._target.training_set import TrainingSet
 MAX_COLUMNS = 4096
 # Rows that features, and the additive model, are learned from. Networks train on all.
 _SEARCH_ROWS, _ADDITIVE_ROWS = 20_000, 200_000
-
-
-_FINE_BINS, _FEW_VALUES = 32, 8
+# The bins of a column for a network, and for the additive model.
+_COARSE_BINS, _FINE_BINS = 8, 32
+# A column with no more bits than this has few values.
+_FEW_VALUES = 8
 # An additive model that leaves this share of the loss has found nothing.
 _FLAT = 0.97
 # The share of an effect that a network learns again for itself, if it reads the whole
@@ -56,7 +59,7 @@ class Problem:
     The networks read `codes`, and the additive models `fine_codes`.
     """
 
-    data: TrainingSet
+    data: BinnedTable
     validation: TrainingSet | None
     codes: list[Code]
     fine_codes: list[Code]
@@ -89,7 +92,7 @@ class Additive(NamedTuple):
 
 
 def prepare(
-    data: TrainingSet,
+    data: BinnedTable,
     constraints: Constraints,
     network: Backprop,
     *,
@@ -97,21 +100,26 @@ def prepare(
     interpolate: bool = True,
     construct: bool = True,
 ) -> Problem:
-    cuts, barriers, initial, signs = constraints
-    if len(data.values.columns) > MAX_COLUMNS:
-        scores = score_columns(data, Binning("mdl"), cuts)
+    _, barriers, initial, signs = constraints
+    if len(data.columns) > MAX_COLUMNS:
+        cuts = {
+            position: binned.merged(_COARSE_BINS, jumps=True)
+            for position, binned in data.columns.items()
+            if binned.column.kind != "unordered"
+        }
+        scores = score_columns(data, Binning(), cuts)
         best = choose(scores, "gain", "auto", MAX_COLUMNS, []).kept
         kept = {scores[i].column.position for i in best}
-        kept = kept.union(*(feature.columns for feature in initial))
-        data = data._replace(values=data.values.select(sorted(kept)))
-    style = Style(interpolate, rare_share=np.inf, joins_empty_bins=True)
-    codes = fit_codes(data, Binning(), cuts, style)
+        data = data.select(
+            sorted(kept.union(*(feature.columns for feature in initial)))
+        )
+    codes = listed_codes(merged_codes(data, interpolate, _COARSE_BINS))
     # The additive model can afford more knots, and so can follow a spike.
-    fine = fit_codes(data, Binning("fine", _FINE_BINS), cuts, style)
-    limits = Limits(barriers=barriers)
-    recipe = Recipe(
-        limits=limits, initial_features=initial, cuts=cuts, max_rows=_SEARCH_ROWS
+    fine = listed_codes(
+        merged_codes(data, interpolate, _FINE_BINS, tails=True, jumps=True)
     )
+    limits = Limits(barriers=barriers)
+    recipe = Recipe(limits=limits, initial_features=initial, max_rows=_SEARCH_ROWS)
     searched = recipe if construct else None
     return Problem(
         data,
@@ -138,10 +146,18 @@ def fit_additive(
         data = data.take(rows)
     target = data.target.reweighted()
     weights = target.likelihood_weights()
-    design = Design(
-        column_parts(problem.fine_codes, data.values, weights, problem.signs), len(rows)
-    )
-    feature_map = FeatureMap(tuple(f for part in design.parts for f in part.features))
+    parts = column_parts(data, problem.fine_codes, weights, problem.signs)
+    design = Design(parts, len(rows))
+    feature_map = FeatureMap(tuple(f for part in parts for f in _features_of(part)))
+
+    def terms_of(parameters: Floats, constant: Floats) -> Terms:
+        by_feature = [np.empty((0, len(constant)))]
+        for index, part in enumerate(parts):
+            effects = part.basis @ parameters[design.of_part(index)]
+            by_feature.append(_weights_of(part, effects))
+            constant = constant + effects[0] * (part.code.column.kind != "unordered")
+        return Terms(feature_map, np.vstack(by_feature), constant)
+
     fit = AdditiveFit(design, target)
     baseline = fit.misfit(fit.scores)
     fit.learn()
@@ -160,14 +176,13 @@ def fit_additive(
             design.part_of, fit.precisions * (fit.parameters**2).sum(1)
         )
         strengths = {
-            min(part.features[0].columns): float(strength)
-            for part, strength in zip(design.parts, evidence, strict=True)
+            part.code.column.position: float(strength)
+            for part, strength in zip(parts, evidence, strict=True)
         }
-        terms = Terms(feature_map, design.weights(fit.parameters), fit.intercept)
+        terms = terms_of(fit.parameters, fit.constant)
         given = fit.parameters * _HANDED_OVER * is_handed[:, None]
         usual = np.average(design.scores(given), axis=0, weights=weights)
-        intercept = fit.intercept + usual + design.origin @ given
-        offset = Terms(feature_map, design.weights(fit.parameters - given), intercept)
+        offset = terms_of(fit.parameters - given, fit.constant + usual)
         scores = None
         if data is problem.data:
             scores = fit.scores - design.scores(given) + usual
@@ -175,8 +190,27 @@ def fit_additive(
     return additives, may_pay
 
 
+def _features_of(part: ColumnPart) -> list[AnyFeature]:
+    """Return a column's steps or levels, and then a test for each state."""
+    code, states = part.code, part.bins.examples[part.bins.n_seen :]
+    seen = code.flags[: part.n_seen] if code.column.kind == "unordered" else code.steps
+    return [*seen, *(state_test(code.column, state) for state in states)]
+
+
+def _weights_of(part: ColumnPart, effects: Floats) -> Floats:
+    """Turn the slots' effects into weights. A state takes the median's steps."""
+    code = part.code
+    if code.column.kind == "unordered":
+        return effects
+    rises = np.diff(effects[: part.n_seen], axis=0)
+    if len(rises) > len(code.steps):
+        rises = rises[np.isin(code.cuts, [step.operand[0] for step in code.steps])]  # type: ignore[union-attr]
+    at_median = [step.passes(code.column.median) for step in code.steps] @ rises
+    return np.vstack([rises, effects[part.n_seen :] - effects[0] - at_median])
+
+
 def _search_may_pay(
-    problem: Problem, fit: AdditiveFit, data: TrainingSet, baseline: float
+    problem: Problem, fit: AdditiveFit, data: BinnedTable, baseline: float
 ) -> bool:
     """Look for a pair that interacts, unless the concept could hide from that test.
 
@@ -191,11 +225,11 @@ def _search_may_pay(
     return InteractionSearch(fit, data, TermRules(1)).has_pair()
 
 
-def _network_bits(code: Code, data: TrainingSet) -> tuple[AnyFeature, ...]:
+def _network_bits(code: Code, data: BinnedTable) -> tuple[AnyFeature, ...]:
     """Return a column's bits, less its rarer levels if it has very many."""
-    column, target = code.column, data.target
+    column = code.column
     if column.kind != "unordered":
         return code.bits
-    compact = Compact(data.values[column.position], target.evidence, target.strata)
-    levels = (code.flags[level] for level in commonest_levels(column, compact))
+    commonest = data.columns[column.position].commonest_levels(FEW_LEVELS)
+    levels = (code.flags[level] for level in sorted(commonest))
     return (*code.first, *levels, *code.flags[len(column.levels) :])

@@ -57,7 +57,7 @@ def deal_folds(
     data: TrainingSet, n_folds: int, rng: np.random.Generator
 ) -> NDArray[np.intp]:
     """Return each row's fold, or -1 for a row that is never held out."""
-    schema, values, target = data
+    schema, values, target = data.schema, data.values, data.target
     unordered = {c.position for c in schema.columns if c.kind == "unordered"}
     if target.n_rows < _MIN_ROWS_TO_SPLIT and occupancy_of(values, unordered) > 0.5:
         return np.full(target.n_rows, -1)
@@ -175,7 +175,7 @@ def _split(
 ) -> list[Examples]:
     """Return a member's training rows, and those that it stops on."""
     rows = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
-    parts = [(problem.data, own) for own in rows]
+    parts: list[tuple[TrainingSet, Any]] = [(problem.data, each) for each in rows]
     if problem.validation is not None:
         parts[1] = problem.validation, np.arange(problem.validation.target.n_rows)
     return [_examples(problem, inputs, *part, additive) for part in parts]

@@ -164,10 +164,10 @@ class NeuroRuleClassifier(ShowsTable, TableClassifier):
         checks.check_integer(self, "max_rules", 1, 200)
         rng = checks.make_generator(self.random_state)
         data, constraints = self._read_training(X, y, sample_weight, groups)
-        schema, values, target = data
+        schema, values, target = data.schema, data.values, data.target
         # The cost of each error moves only the decisions, so the rates stay calibrated.
         by_class = np.ones(1) if target.class_weight is None else target.class_weight
-        data = data._replace(target=replace(target, class_weight=None))
+        data = replace(data, target=replace(target, class_weight=None))
         if target.n_classes > self.max_rules + 1:
             warn(
                 f"y has {target.n_classes} classes, but max_rules={self.max_rules} "
@@ -283,7 +283,8 @@ class NeuroRuleClassifier(ShowsTable, TableClassifier):
             Each rule's `label` and fitted `rate`, and on these rows its `support`,
             `precision`, `count`, and `event_rate` and `woe` or a rate for each class.
         """
-        _, values, target = self._read_labelled(X, y, sample_weight)
+        data = self._read_labelled(X, y, sample_weight)
+        values, target = data.values, data.target
         counts = report.class_counts(self._predictor_, values, target)
         rates = rate_columns(counts, target.class_totals, self.classes_, self._event_)
         return self._described(counts).to_frame().assign(**rates)

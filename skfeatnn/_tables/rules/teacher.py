@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from skfeatnn._base.progress import Progress
+from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Condition, Formula
 from skfeatnn._model.predictor import Predictor
@@ -24,7 +25,6 @@ from skfeatnn._tables.featnn.training import (
 from skfeatnn._tables.model import Constraints
 from skfeatnn._tables.scorecard.training import fit_scorecard
 from skfeatnn._target.target import Target
-from skfeatnn._target.training_set import TrainingSet
 
 _HIDDEN_UNITS, _N_FOLDS = 16, 6
 # ScorecardClassifier's defaults.
@@ -48,14 +48,14 @@ def gets_all_right(outputs: Floats, target: Target) -> bool:
 
 
 def fit_teachers(
-    data: TrainingSet, constraints: Constraints, rng: np.random.Generator
+    data: BinnedTable, constraints: Constraints, rng: np.random.Generator
 ) -> tuple[Teacher, Member]:
     """Return the teacher, and the network whether or not it was chosen.
 
     A scorecard owes nothing to the seed, so it teaches unless the network has found
     the concept or is clearly better.
     """
-    schema, _, target = data
+    schema, target = data.schema, data.target
     pruned = BackpropClassifier(hidden_layer_sizes=_HIDDEN_UNITS, prune=True)
     is_held_out = deal_folds(data, _N_FOLDS, rng) == 0
     (member,) = choose_members(
@@ -78,9 +78,10 @@ def fit_teachers(
     if gets_all_right(network.predictor.predictions(data.values), target):
         return network, member
     if is_held_out.any():
-        kept, (_, values, held) = (
+        kept, rest = (
             data.take(np.flatnonzero(rows)) for rows in (~is_held_out, is_held_out)
         )
+        values, held = rest.values, rest.target
         theirs, ours = (
             held.loss.pointwise(teacher.predictor.scores(values), held.observed)
             for teacher in (_scorecard(kept, constraints), network)
@@ -90,9 +91,9 @@ def fit_teachers(
     return _scorecard(data, constraints), member
 
 
-def _scorecard(data: TrainingSet, constraints: Constraints) -> Teacher:
+def _scorecard(data: BinnedTable, constraints: Constraints) -> Teacher:
     rules = constraints.term_rules(_MAX_INTERACTIONS)
-    predictor, _ = fit_scorecard(data, _N_BINS, False, rules, Progress())
+    predictor = fit_scorecard(data, _N_BINS, False, rules, Progress())
     rows: list[Any] = list(predictor.feature_map.features)
     terms = [row for row in rows if len(row.columns) > 1]
     steps = [condition for row in rows for condition in row.conditions]

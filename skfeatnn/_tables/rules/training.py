@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from skfeatnn._base.progress import Progress
+from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.feature_map import FeatureMap
@@ -19,7 +20,6 @@ from skfeatnn._tables.rules.segments import calibrated_shares, impurity
 from skfeatnn._tables.rules.teacher import Teacher, gets_all_right
 from skfeatnn._tables.rules.unseen import with_unseen_at_average
 from skfeatnn._tables.rules.vocabulary import Vocabulary
-from skfeatnn._target.training_set import TrainingSet
 
 # A condition has to gain this many nats on the training cases, and this share of the
 # class's entropy. Both were set on the benchmark panel.
@@ -27,7 +27,7 @@ _LEAST_PRICE, _PRICE_SHARE = 0.1, 2e-4
 
 
 def fit_rules(
-    data: TrainingSet,
+    data: BinnedTable,
     teacher: Teacher,
     constraints: Constraints,
     by_class: Floats,
@@ -36,7 +36,7 @@ def fit_rules(
     progress: Progress,
 ) -> Predictor:
     """`by_class`, the cost of missing each class, moves only the decisions."""
-    schema, values, target = data
+    schema, values, target = data.schema, data.values, data.target
     outputs = teacher.predictor.predictions(values)
     # A list whose risk only falls is monotone if each condition points towards risk.
     rated = 1 if event is None else event
@@ -61,7 +61,7 @@ def fit_rules(
 
 
 def _search(
-    data: TrainingSet,
+    data: BinnedTable,
     teacher: Teacher,
     vocabulary: Vocabulary,
     max_rules: int,

@@ -28,7 +28,8 @@ def with_unseen_at_average(
     """
     n_rows = data.target.n_rows
     premises: list[Formula] = predictor.feature_map.of_kind(Condition, Junction)
-    _, values, target = data.take(np.arange(0, n_rows, -(-n_rows // _MAX_ROWS)))
+    sample = data.take(np.arange(0, n_rows, -(-n_rows // _MAX_ROWS)))
+    values, target = sample.values, sample.target
     what_if = WhatIf(predictor, values)
 
     def rates(scores: Floats) -> Floats:

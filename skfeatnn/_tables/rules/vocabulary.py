@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._features.monotone import sign_of
 from skfeatnn._features.primitives import primitives
 from skfeatnn._input.columns import Column
@@ -17,7 +18,6 @@ from skfeatnn._model.simplify import conjoin, positive_form
 from skfeatnn._search.literals import Term
 from skfeatnn._tables.model import Constraints
 from skfeatnn._tables.rules.teacher import Teacher
-from skfeatnn._target.training_set import TrainingSet
 
 _N_BINS = 16
 # A reader can take in a set of this many levels. Sets are ranked for this many classes.
@@ -32,14 +32,14 @@ class Vocabulary:
 
     def __init__(
         self,
-        data: TrainingSet,
+        data: BinnedTable,
         teacher: Teacher,
         outputs: Floats,
         constraints: Constraints,
         falling: int | None,
     ) -> None:
         whole = [*teacher.conjunctions, *constraints.initial_features]
-        offered = _conditions(data, teacher, outputs, constraints)
+        offered = _conditions(data, teacher, outputs)
         self._literals: dict[Condition, int] = {}
         for condition in (
             *offered,
@@ -79,25 +79,24 @@ class Vocabulary:
 
 
 def _conditions(
-    data: TrainingSet, teacher: Teacher, outputs: Floats, constraints: Constraints
+    data: BinnedTable, teacher: Teacher, outputs: Floats
 ) -> list[Condition]:
     """Return tests of the teacher's columns, at its own steps if it has any."""
-    schema, values, target = data
-    thresholds = defaultdict(set)
+    steps = defaultdict(set)
     for condition in teacher.steps:
-        if condition.test in COMPARE and condition.column.is_quantity:
-            thresholds[condition.column.position].add(condition.operand[0])
-    cuts = {position: np.array(sorted(own)) for position, own in thresholds.items()}
-    values = values.select(sorted(teacher.columns))
-    conditions = primitives(
-        schema, values, target.as_evidence(), _N_BINS, cuts | dict(constraints.cuts)
-    )
-    for position in values.columns:
-        if schema.columns[position].kind == "unordered":
-            conditions += _level_sets(
-                schema.columns[position], values[position], outputs, target.weights
-            )
-    return conditions
+        if condition.test in COMPARE:
+            steps[condition.column.position].add(condition.operand[0])
+    conditions, sets = [], list[Condition]()
+    for position in sorted(teacher.columns & data.columns.keys()):
+        binned = data.columns[position]
+        cuts = binned.merged(_N_BINS, jumps=True)
+        if position in steps and not binned.is_fixed:
+            cuts = np.array(sorted(steps[position]))
+        conditions += primitives(binned, cuts)
+        if binned.column.kind == "unordered":
+            codes = data.values[position]
+            sets += _level_sets(binned.column, codes, outputs, data.target.weights)
+    return conditions + sets
 
 
 def _level_sets(

@@ -224,8 +224,7 @@ class ScorecardClassifier(Scorecard, TableClassifier):
     def _reasons(self, values: Values) -> tuple[Floats, str]:
         if self._points_ is None:
             return super()._reasons(values)
-        shares = self._counts_[1:].sum(axis=1) / self._counts_[0].sum()
-        return reasons.points_lost(self._points_, values, shares), "points lost"
+        return reasons.points_lost(self._points_, values), "points lost"
 
     def _figures(self, counts: NDArray[np.float64]) -> dict[str, Any]:
         rates = rate_columns(counts, counts[0], self.classes_, self._event_)

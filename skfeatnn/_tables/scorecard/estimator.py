@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import is_classifier
 from sklearn.callback import with_callbacks
 from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._binning.cuts import MAX_BINS
+from skfeatnn._model.additive import AdditiveHead
 from skfeatnn._tables import explaining
 from skfeatnn._tables.display import ShowsTable
 from skfeatnn._tables.model import TableModel
@@ -29,9 +31,6 @@ class Scorecard(ShowsTable, TableModel):
         interpolate: bool
 
         def _figures(self, counts: NDArray[np.float64]) -> dict[str, Any]: ...
-
-    _counts_: NDArray[np.float64]
-    _worths_: NDArray[np.float64]
 
     @with_callbacks
     @all_or_nothing
@@ -59,14 +58,14 @@ class Scorecard(ShowsTable, TableModel):
         checks.check_integer(self, "max_interactions", 0, 500)
         checks.check_integer(self, "n_bins", 2, MAX_BINS)
         checks.check_flags(self, "interpolate")
-        data, constraints = self._read_training(X, y, sample_weight, groups)
-        _, values, target = data
+        data, constraints = self._read_training(
+            X, y, sample_weight, groups, self.n_bins
+        )
         rules = constraints.term_rules(self.max_interactions)
         with self._progress("round", None, X, y, sample_weight) as progress:
-            self._predictor_, self._worths_ = fit_scorecard(
+            self._predictor_ = fit_scorecard(
                 data, self.n_bins, self.interpolate, rules, progress
             )
-            self._counts_ = card.count_rows(self._predictor_, values, target)
             self._finish()
         self._check_directions(data, constraints.signs)
         return self
@@ -101,7 +100,7 @@ class Scorecard(ShowsTable, TableModel):
         ['always', 'months < 200', 'months >= 200', 'months is missing']
         """
         check_is_fitted(self)
-        return self._table_of(self._counts_)
+        return self._table_of(card.head_of(self._predictor_))
 
     def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
         """Return the rows of `table` again, with their counts and rates on other data.
@@ -120,8 +119,8 @@ class Scorecard(ShowsTable, TableModel):
         pandas.DataFrame
             As from `table`.
         """
-        _, values, target = self._read_labelled(X, y, sample_weight)
-        return self._table_of(card.count_rows(self._predictor_, values, target))
+        data = self._read_labelled(X, y, sample_weight)
+        return self._table_of(card.counted(card.head_of(self._predictor_), data))
 
     def reasons(self, X: Any, top: int = 4) -> pd.DataFrame:
         """Name the terms on which each row lost the most points.
@@ -154,18 +153,16 @@ class Scorecard(ShowsTable, TableModel):
 
         `gain` is the log marginal likelihood that each adds, in nats.
         """
-        table = self.table()
-        own = table.iloc[len(table) - len(self._worths_) :].drop(columns="condition")
+        table, terms = self.table(), card.head_of(self._predictor_).terms
+        gains = np.array([term.gain for term in terms if term.position is None])
+        own = table.iloc[len(table) - len(gains) :].drop(columns="condition")
         sloped = own.columns[own.columns.str.fullmatch("low|high|.*_at_high")]
-        return (
-            own.drop(columns=sloped).assign(gain=self._worths_).reset_index(drop=True)
-        )
+        return own.drop(columns=sloped).assign(gain=gains).reset_index(drop=True)
 
-    def _table_of(self, counts: NDArray[np.float64]) -> pd.DataFrame:
-        is_reversed = {"is_reversed": card.reversed_rows(self._predictor_, counts)}
-        return pd.DataFrame(
-            card.describe(self._predictor_) | self._figures(counts) | is_reversed
-        )
+    def _table_of(self, counted: AdditiveHead) -> pd.DataFrame:
+        figures = self._figures(card.counts_of(counted))
+        figures["is_reversed"] = card.reversed_rows(counted, is_classifier(self))
+        return pd.DataFrame(card.describe(self._predictor_) | figures)
 
     def _term_names(self) -> list[str]:
         return card.term_names(self._predictor_)

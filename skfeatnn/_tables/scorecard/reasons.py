@@ -9,20 +9,17 @@ from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._tables.explaining import largest_first, size_text, value_texts
-from skfeatnn._tables.scorecard.card import layout_of, row_effects
+from skfeatnn._tables.scorecard.card import counts_of, head_of
 
 
-def points_lost(points: Predictor, values: Values, shares: Floats) -> Floats:
-    """Return how far each term's points fall short of their mean in training.
-
-    `shares` holds the share of the training weight in each row of the table.
-    """
-    _, earned = points.contributions(values, 0)
-    layout, usual = layout_of(points), np.zeros(earned.shape[1])
+def points_lost(points: Predictor, values: Values) -> Floats:
+    """Return how far each term's points fall short of their mean in training."""
+    (_, earned), head = points.contributions(values, 0), head_of(points)
+    counts = counts_of(head).sum(axis=1)
     # A column's points are centred already. An interaction's are 0 where it is unmet.
-    is_own = layout.term >= len(points.schema.columns)
-    usual[layout.term[is_own]] = (shares * row_effects(points)[0][:, 0])[is_own]
-    return (usual - earned).round()
+    effects = [term.rows[0].effect[0] for term in head.terms if term.position is None]
+    usual = counts[len(counts) - len(effects) :] / counts[0] * effects
+    return (np.append(np.zeros(len(points.schema.columns)), usual) - earned).round()
 
 
 def reason_texts(
@@ -31,13 +28,11 @@ def reason_texts(
     """Describe each row's `top` largest `sizes`, which has shape (n_rows, n_terms)."""
     terms, is_reason = largest_first(sizes, top)
     texts = np.full(terms.shape, None, dtype=object)
-    layout, columns = layout_of(predictor), predictor.schema.columns
+    head, columns = head_of(predictor), predictor.schema.columns
+    by_place = dict(zip(head.places(len(columns)), head.terms, strict=True))
     for term in np.unique(terms[is_reason]):
         rows, places = np.nonzero(is_reason & (terms == term))
-        formulas = [
-            predictor.feature_map.features[i]
-            for i in layout.feature[layout.term == term]
-        ]
+        formulas = [row.formula for row in by_place[term].rows]
         own = values.select(formulas[0].columns).take(rows)
         holds = FeatureMap(tuple(formulas)).holds(own)
         if term >= len(columns):
