@@ -63,11 +63,11 @@ class Axis:
         return sums
 
     def variants(
-        self, condition: Condition, leaning: Floats
+        self, condition: Condition, residuals: Floats
     ) -> tuple[NDArray[np.bool_], NDArray[Any]] | None:
         """Return the bins that each form of a condition passes, and what each costs.
 
-        A threshold can move. A set can take the levels at either end of `leaning`.
+        A threshold can move. A set can take the levels at either end of `residuals`.
         """
         if condition.test in COMPARE:
             tables = np.tile(self.table(condition), (len(self._cuts), 1))
@@ -80,10 +80,12 @@ class Axis:
             return None
         n_levels = len(self.column.levels)
         size = min(n_levels // 2, _MAX_SET)
-        order = np.argsort(leaning[:n_levels], kind="stable")
+        order = np.argsort(residuals[:n_levels], kind="stable")
         tables = np.zeros((2, size, len(self._grid)), dtype=bool)
-        for own, levels in zip(tables, (order[:size], order[::-1][:size]), strict=True):
-            own[:, levels] = np.tri(size, dtype=bool)
+        for sets, levels in zip(
+            tables, (order[:size], order[::-1][:size]), strict=True
+        ):
+            sets[:, levels] = np.tri(size, dtype=bool)
         prices = np.tile(np.arange(size), 2).astype(float) * LEVEL_PRICE
         return tables.reshape(2 * size, -1) == (condition.test == "in"), prices
 

@@ -45,8 +45,8 @@ def column_rows(
         is_weak = (evidence < mark) & ~np.array(is_given, dtype=bool)
         if not is_weak.any():
             return {
-                column.column.position: column.rows(own, max_rows, keeps_bins)
-                for column, own, keeps_bins in zip(
+                column.column.position: column.rows(shape, max_rows, keeps_bins)
+                for column, shape, keeps_bins in zip(
                     columns, merged, is_given, strict=True
                 )
             }
@@ -74,7 +74,7 @@ def _log_odds_of_mattering(columns: list[ColumnFit], merged: list[Merged]) -> fl
     """Estimate by EM, from all columns, the prior odds that one has an effect."""
     pairs = zip(columns, merged, strict=True)
     evidence = np.array(
-        [max(own.evidence, *column.smooth_evidence) for column, own in pairs]
+        [max(shape.evidence, *column.smooth_evidence) for column, shape in pairs]
     )
     log_odds = 0.0
     for _ in range(20):

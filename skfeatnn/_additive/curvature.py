@@ -26,8 +26,10 @@ class Covariance:
         by_slot, total = design.slot_sums(curvatures), curvatures.sum(axis=0)
         # The intercept takes each parameter's mean effect.
         means = design.basis.T @ by_slot
-        own = np.maximum(design.basis.power(2).T @ by_slot - means**2 / total, 0)
-        self.variances = is_free / (own + precisions[:, None])
+        diagonal_curvature = np.maximum(
+            design.basis.power(2).T @ by_slot - means**2 / total, 0
+        )
+        self.variances = is_free / (diagonal_curvature + precisions[:, None])
         self._inverses = []
         for parameters, slots, basis in design.blocks:
             # Each of these starts with the axes (n_scores, n_columns).

@@ -59,24 +59,24 @@ class Design:
         first_slot = 0
         for part, start in zip(self.parts, self.starts, strict=False):
             if (part.kinds == STEP).any():
-                own = np.flatnonzero(part.kinds <= TREND)
-                dense = part.basis.toarray()[:, own]
+                steps = np.flatnonzero(part.kinds <= TREND)
+                dense = part.basis.toarray()[:, steps]
                 slots = np.flatnonzero(dense.any(axis=1))
-                entry = start + own, first_slot + slots, dense[slots]
-                by_size.setdefault((len(own) // 3).bit_length(), []).append(entry)
+                entry = start + steps, first_slot + slots, dense[slots]
+                by_size.setdefault((len(steps) // 3).bit_length(), []).append(entry)
             first_slot += part.slots.shape[1]
         blocks = []
         for entries in by_size.values():
-            n_slots, n_own = np.max([basis.shape for *_, basis in entries], axis=0)
+            n_slots, n_steps = np.max([basis.shape for *_, basis in entries], axis=0)
             block = Block(
-                np.full((len(entries), n_own), -1),
+                np.full((len(entries), n_steps), -1),
                 np.zeros((len(entries), n_slots), np.intp),
-                np.zeros((len(entries), n_slots, n_own)),
+                np.zeros((len(entries), n_slots, n_steps)),
             )
-            for index, (own, slots, basis) in enumerate(entries):
-                block.parameters[index, : len(own)] = own
+            for index, (steps, slots, basis) in enumerate(entries):
+                block.parameters[index, : len(steps)] = steps
                 block.slots[index, : len(slots)] = slots
-                block.basis[index, : len(slots), : len(own)] = basis
+                block.basis[index, : len(slots), : len(steps)] = basis
             blocks.append(block)
         return blocks
 

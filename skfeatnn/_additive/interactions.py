@@ -247,8 +247,8 @@ class InteractionSearch:
             # Each corner of the 2 x 2 table has the same contrast. The prior on the
             # columns' own shapes decides which is the simplest account.
             firsts = [first, (first[0].negate(),)] if len(first) == 1 else [first]
-            for own, end in product(firsts, (last, last.negate())):
-                candidates.append(_tidy((*own, end)))
+            for start, end in product(firsts, (last, last.negate())):
+                candidates.append(_tidy((*start, end)))
         return [
             term
             for term in dict.fromkeys(candidates)

@@ -41,8 +41,8 @@ class Projection:
         self.matrix = np.vstack([singles, *built, ones], dtype=np.float32)
         self.n_singles = len(singles)
         self.hessians = []
-        for own in self.curvatures:
-            rooted = self.matrix * np.sqrt(own)
+        for curvature in self.curvatures:
+            rooted = self.matrix * np.sqrt(curvature)
             self.hessians.append((rooted @ rooted.T).astype(np.float64))
         self.in_model = np.append(-1, np.arange(self.n_singles + len(terms)))
         precisions = np.repeat(
@@ -51,10 +51,10 @@ class Projection:
         )
         self.factors = []
         for hessian in self.hessians:
-            own = hessian[np.ix_(self.in_model, self.in_model)]
+            block = hessian[np.ix_(self.in_model, self.in_model)]
             # float32 sums can leave a curvature a little short of positive.
-            own = own + np.diag(precisions + 1e-5 * np.diag(own))
-            self.factors.append(np.tril(cho_factor(own, lower=True)[0]))
+            block = block + np.diag(precisions + 1e-5 * np.diag(block))
+            self.factors.append(np.tril(cho_factor(block, lower=True)[0]))
 
     def pair_gains(self) -> Floats:
         """Return the contrast of each primitive with each single condition."""
@@ -98,8 +98,8 @@ class Projection:
 
         admitted: list[int] = []
         while True:
-            own = np.einsum("kii->ki", gram).clip(0) + 1 / variance
-            gains = (trust * slopes**2 / own - np.log(variance * own)).sum(
+            precision = np.einsum("kii->ki", gram).clip(0) + 1 / variance
+            gains = (trust * slopes**2 / precision - np.log(variance * precision)).sum(
                 axis=0
             ) / 2 - prices
             gains[signs * slopes[0] > 0] = gains[admitted] = -np.inf
@@ -107,7 +107,7 @@ class Projection:
             if gains[best] <= 0 or len(admitted) >= room:
                 break
             admitted.append(best)
-            shares = gram[:, :, best] / own[:, best, None]
+            shares = gram[:, :, best] / precision[:, best, None]
             slopes = slopes - shares * slopes[:, best, None]
             gram = gram - shares[:, :, None] * gram[:, None, best]
         return admitted, gains

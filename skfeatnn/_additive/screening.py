@@ -83,9 +83,9 @@ def refine(
         rows = np.flatnonzero(np.logical_and.reduce(holds[:index] + holds[index + 1 :]))
         inside, overall = axis.bin_sums(derivatives, rows), totals_of(axis)
         gradients, curvatures = np.hsplit(inside, 2)
-        leaning = gradients / (curvatures + 1)
-        strongest = np.abs(leaning * gradients).sum(axis=0).argmax()
-        if (variants := axis.variants(condition, leaning[:, strongest])) is None:
+        residuals = gradients / (curvatures + 1)
+        strongest = np.abs(residuals * gradients).sum(axis=0).argmax()
+        if (variants := axis.variants(condition, residuals[:, strongest])) is None:
             continue
         tables = np.vstack([variants[0], axis.table(condition)])
         price_now = LEVEL_PRICE * max(len(condition.operand) - 1, 0) - least_gain

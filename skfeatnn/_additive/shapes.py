@@ -46,11 +46,12 @@ class ColumnFit:
         """Return the log evidence for the ordinary bins, and for each state."""
         part, by_slot = self.part, self.curvatures
         total, means = by_slot.sum(axis=0), part.basis.T @ by_slot
-        own = (part.basis.power(2).T @ by_slot - means**2 / total).clip(0)
-        own = 1 + own / self.precisions[:, None]
-        gains = (self.parameters**2 * self.precisions[:, None] * own - np.log(own)).sum(
-            1
-        ) / 2
+        sharpness = (part.basis.power(2).T @ by_slot - means**2 / total).clip(0)
+        sharpness = 1 + sharpness / self.precisions[:, None]
+        gains = (
+            self.parameters**2 * self.precisions[:, None] * sharpness
+            - np.log(sharpness)
+        ).sum(1) / 2
         is_state, is_ordered = part.kinds == STATE, part.kinds <= TREND
         if not is_ordered.any():
             return np.append(self._evidence_of_levels(), gains[is_state])

@@ -10,7 +10,7 @@ from sklearn import get_config
 from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 
-__all__ = ["Progress", "ProgressMixin", "with_callbacks"]
+__all__ = ["CallbackSupportMixin", "Progress", "tracked", "with_callbacks"]
 
 _BEGIN, _END = "on_fit_task_begin", "on_fit_task_end"
 
@@ -55,30 +55,34 @@ class Progress:
         return self.attributes_of(self.current_model())
 
 
-class ProgressMixin(CallbackSupportMixin):
-    """Gives `set_callbacks`. Its user wraps `fit` in `with_callbacks`."""
+@contextmanager
+def tracked(
+    estimator: Any,
+    step_name: str,
+    max_steps: int | None,
+    X: Any,
+    y: Any,
+    sample_weight: Any,
+) -> Iterator[Progress]:
+    """Report a fit to the callbacks. The method needs `with_callbacks` around it."""
+    arguments = {
+        hook: {"estimator": estimator, "X": X, "y": y, "metadata": metadata}
+        for hook, metadata in _metadata_by_hook(estimator, sample_weight).items()
+    }
+    context = estimator._init_callback_context(max_subtasks=max_steps)
+    context.call_on_fit_task_begin(**arguments[_BEGIN])
+    progress = Progress(context, step_name, arguments)
+    yield progress
+    progress.end()
+    context.call_on_fit_task_end(reconstruction_attributes={}, **arguments[_END])
 
-    @contextmanager
-    def _progress(
-        self, step_name: str, max_steps: int | None, X: Any, y: Any, sample_weight: Any
-    ) -> Iterator[Progress]:
-        arguments = {
-            hook: {"estimator": self, "X": X, "y": y, "metadata": metadata}
-            for hook, metadata in self._metadata_by_hook(sample_weight).items()
-        }
-        context = self._init_callback_context(max_subtasks=max_steps)
-        context.call_on_fit_task_begin(**arguments[_BEGIN])
-        progress = Progress(context, step_name, arguments)
-        yield progress
-        progress.end()
-        context.call_on_fit_task_end(reconstruction_attributes={}, **arguments[_END])
 
-    def _metadata_by_hook(self, sample_weight: Any) -> dict[str, Any]:
-        """From scikit-learn 1.10, routing gives weights only to the hooks that ask."""
-        metadata = None if sample_weight is None else {"sample_weight": sample_weight}
-        if metadata and get_config()["enable_metadata_routing"]:
-            router = get_routing_for_object(self)
-            if isinstance(router, MetadataRouter):
-                routed = router.route_params(caller="fit", params=metadata).callback
-                return {hook: routed.get(hook) for hook in (_BEGIN, _END)}
-        return dict.fromkeys((_BEGIN, _END), metadata)
+def _metadata_by_hook(estimator: Any, sample_weight: Any) -> dict[str, Any]:
+    """From scikit-learn 1.10, routing gives weights only to the hooks that ask."""
+    metadata = None if sample_weight is None else {"sample_weight": sample_weight}
+    if metadata and get_config()["enable_metadata_routing"]:
+        router = get_routing_for_object(estimator)
+        if isinstance(router, MetadataRouter):
+            routed = router.route_params(caller="fit", params=metadata).callback
+            return {hook: routed.get(hook) for hook in (_BEGIN, _END)}
+    return dict.fromkeys((_BEGIN, _END), metadata)

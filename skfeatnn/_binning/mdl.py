@@ -52,13 +52,13 @@ def best_boundary(cells: Contingency) -> tuple[int, float]:
     earlier_classes = np.cumsum(totals) - totals
     sorted_label = label[by_class]
     passed = np.cumsum(weight[by_class]) - earlier_classes[sorted_label]
-    own = xlog2x(passed) + xlog2x(totals[sorted_label] - passed)
+    terms = xlog2x(passed) + xlog2x(totals[sorted_label] - passed)
     # A class's term is the same before its first cell as after its last.
-    before = np.append(0.0, own[:-1])
+    before = np.append(0.0, terms[:-1])
     is_first = np.append(True, sorted_label[1:] != sorted_label[:-1])
     before[is_first] = xlog2x(totals[sorted_label[is_first]])
-    changes = np.empty(len(own))
-    changes[by_class] = own - before
+    changes = np.empty(len(terms))
+    changes[by_class] = terms - before
 
     below, total = np.cumsum(weight[:-1]), totals.sum()
     length = xlog2x(below) + xlog2x(total - below) - np.cumsum(changes[:-1])

@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
-from skfeatnn._base.progress import ProgressMixin
+from skfeatnn._base.progress import CallbackSupportMixin, tracked
 from skfeatnn._base.table_estimator import FeatureTransformer
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import MAX_BINS
@@ -31,7 +31,7 @@ from skfeatnn._target.training_set import read_training_set
 
 
 @public_estimator
-class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
+class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
     """Build readable boolean features from the fringes of decision trees.
 
     Each generation grows a tree, joins the tests near its leaves into new features,
@@ -179,7 +179,7 @@ class FringeFeatureConstructor(ProgressMixin, FeatureTransformer):
         )
         self._schema_ = data.schema
         recipe = self._recipe(table)
-        with self._progress("generation", None, X, y, sample_weight) as progress:
+        with tracked(self, "generation", None, X, y, sample_weight) as progress:
             binned = BinnedTable.of(data, {}, self.n_bins)
             if self.pattern == "residual":
                 found = construct_on_residuals(binned, recipe, progress)

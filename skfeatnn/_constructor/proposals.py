@@ -75,7 +75,7 @@ def from_parity(
 def _most_even_features(packed: Packed, rows: Words, grammar: Grammar) -> list[int]:
     """Return each column's feature that comes nearest to halving the rows."""
     on = packed.word_weight @ np.bitwise_count(packed.matrix & rows[:, None])
-    lean = np.abs(on / packed.class_totals(rows).sum() - 0.5).round(9)
-    most_even_first = np.argsort(lean, kind="stable")
+    imbalance = np.abs(on / packed.class_totals(rows).sum() - 0.5).round(9)
+    most_even_first = np.argsort(imbalance, kind="stable")
     _, first = np.unique(grammar.column[most_even_first], return_index=True)
-    return sorted(f for f in most_even_first[first].tolist() if lean[f] < 0.45)
+    return sorted(f for f in most_even_first[first].tolist() if imbalance[f] < 0.45)

@@ -57,7 +57,7 @@ def run_pruned(
     if is_binary and pattern == "fringe":
         order = [1]
     share = max(1, limits.max_features // (target.n_classes - (not is_symmetric)))
-    own_limits = replace(limits, max_features=min(share, _MAX_TERMS_PER_CLASS))
+    class_limits = replace(limits, max_features=min(share, _MAX_TERMS_PER_CLASS))
 
     rows = pool.layout.rows
     outcomes: list[_Outcome] = []
@@ -65,7 +65,7 @@ def run_pruned(
         has_rival = not is_symmetric and len(outcomes) == target.n_classes - 1
         rival = outcomes.pop() if has_rival else None
         is_negated = is_binary and pattern == "dcfringe" and label == 0
-        search = _Search(pool, rows, table, label, own_limits, is_negated)
+        search = _Search(pool, rows, table, label, class_limits, is_negated)
         rivals = filter(None, [rival, search.run(rival, progress)])
         outcomes.append(
             min(rivals, key=lambda o: (round(o.length, 6), str(o.stages[-1])))
@@ -146,11 +146,11 @@ class _Search:
     def _described(self, below: Tree) -> DecisionTree:
         above, left = [], self.cover.rows
         for term in self.cover.terms:
-            own = left & self.cover.passing(term)
+            covered = left & self.cover.passing(term)
             above.append(
-                (self.pool.formula(term), self.pool.packed.class_totals(own).sum())
+                (self.pool.formula(term), self.pool.packed.class_totals(covered).sum())
             )
-            left = left ^ own
+            left = left ^ covered
         return described(
             below, self.pool.formulas, self.labels, fringe_leaves(below, False), above
         )

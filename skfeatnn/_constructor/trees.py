@@ -85,7 +85,7 @@ def described(
     number = np.cumsum(is_reached) - 1 + shift
     used = tree.tested()
     test = np.searchsorted(used, tree.feature) + len(above)
-    own = np.array(
+    subtree = np.array(
         [
             *np.where(tree.feature == LEAF, LEAF, [test, number[tree.on_child]]),
             tree.majority,
@@ -97,7 +97,9 @@ def described(
         chain += [(index, 2 * index + 1, int(weight > left / 2)), (LEAF, LEAF, 1)]
         weights += [left, weight]
         left -= weight
-    nodes = np.hstack([np.array(chain, np.intp).reshape(-1, 3).T, own[:, is_reached]])
+    nodes = np.hstack(
+        [np.array(chain, np.intp).reshape(-1, 3).T, subtree[:, is_reached]]
+    )
     return DecisionTree(
         (*(formula for formula, _ in above), *(formulas[index] for index in used)),
         tuple(labels),

@@ -55,8 +55,8 @@ class FeatureNodes:
                 )
             else:
                 bins, examples = self._bins(features[0].conditions[0].column)
-                own = WeightedSums(FeatureMap(tuple(features)), weights[indices])
-                parts.append(graph.add("Gather", own.of_rows(examples), bins))
+                sums = WeightedSums(FeatureMap(tuple(features)), weights[indices])
+                parts.append(graph.add("Gather", sums.of_rows(examples), bins))
         return parts
 
     def _holds(self, formula: Any) -> str:

@@ -48,8 +48,8 @@ class SqlWriter:
             return self._guarded([], loss.link.sql.format(score))
         scores = np.eye(loss.n_scores)
         odds = [
-            f"EXP({self._sum(own - scores[index])})"
-            for own in np.delete(scores, index, 0)
+            f"EXP({self._sum(unit - scores[index])})"
+            for unit in np.delete(scores, index, 0)
         ]
         return self._guarded([], f"1 / {chain(' + ', ['1', *odds])}")
 
@@ -58,7 +58,7 @@ class SqlWriter:
         if len(classes) == 2:
             return self._guarded([(f"{self._sum(np.ones(1))} > 0", last)], labels[0])
         scores = np.eye(len(classes))
-        sums = [self._sum(own) for own in scores]
+        sums = [self._sum(unit) for unit in scores]
         if greatest := self._syntax.greatest(sums):
             whens = zip(sums, labels, strict=False)
             return self._guarded([], _case(list(whens), last, of=greatest))
@@ -68,9 +68,9 @@ class SqlWriter:
             )
         tests = [
             " AND ".join(
-                f"{self._sum(own - later)} >= 0" for later in scores[index + 1 :]
+                f"{self._sum(unit - later)} >= 0" for later in scores[index + 1 :]
             )
-            for index, own in enumerate(scores[:-1])
+            for index, unit in enumerate(scores[:-1])
         ]
         return self._guarded(list(zip(tests, labels, strict=True)), last)
 

@@ -12,5 +12,7 @@ _LIBRARIES = ("skfeatnn.", "sklearn.")
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     frames = traceback.walk_stack(inspect.currentframe())
     modules = (frame.f_globals.get("__name__", "") for frame, _ in frames)
-    own = (n for n, name in enumerate(modules, 1) if not name.startswith(_LIBRARIES))
-    warnings.warn(message, category, stacklevel=next(own, 1))
+    outside = (
+        n for n, name in enumerate(modules, 1) if not name.startswith(_LIBRARIES)
+    )
+    warnings.warn(message, category, stacklevel=next(outside, 1))

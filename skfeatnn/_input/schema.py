@@ -91,10 +91,10 @@ def fit_schema(
             columns.append(Column(name, position, "empty", _content(table, position)))
             continue
         raw, rows = table.column(position), table.stored_rows(position)
-        own = weights
+        by_value = weights
         if rows is not None:
-            own = np.append(weights[rows], total - weights[rows].sum())
-            own = own[: len(raw.values)]
+            by_value = np.append(weights[rows], total - weights[rows].sum())
+            by_value = by_value[: len(raw.values)]
         column = fit_column(
             raw, position, position in categorical, orders.get(position)
         )
@@ -106,7 +106,7 @@ def fit_schema(
             codes = settings.read_special_codes(column, special[position])
             column = replace(column, special=codes)
         read = column.read(raw)
-        columns.append(_with_statistics(column, read, own))
+        columns.append(_with_statistics(column, read, by_value))
         numbers[position] = _laid_out(read, rows)
     if diagnoses:
         raise ValueError("\n".join(diagnoses))

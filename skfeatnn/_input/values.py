@@ -81,12 +81,17 @@ class Values:
             if not isinstance(column, SparseColumn):
                 yield position, Compact(self[position], weights, labels)
                 continue
-            own_labels, own_weights = labels[column.rows], weights[column.rows]
-            filled = np.flatnonzero(np.bincount(own_labels, None, len(sizes)) < sizes)
-            rest = totals - np.bincount(own_labels, own_weights, len(sizes))
+            stored_labels, stored_weights = labels[column.rows], weights[column.rows]
+            filled = np.flatnonzero(
+                np.bincount(stored_labels, None, len(sizes)) < sizes
+            )
+            rest = totals - np.bincount(stored_labels, stored_weights, len(sizes))
             numbers = np.append(column.entries, np.full(len(filled), column.fill))
-            own_weights = np.append(own_weights, rest[filled])
-            yield position, Compact(numbers, own_weights, np.append(own_labels, filled))
+            stored_weights = np.append(stored_weights, rest[filled])
+            yield (
+                position,
+                Compact(numbers, stored_weights, np.append(stored_labels, filled)),
+            )
 
     def select(self, positions: Any) -> Values:
         return Values({p: self.columns[p] for p in positions}, self.n_rows)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, count, pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -16,6 +16,7 @@ from skfeatnn._model.conditions import Condition, Junction
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
 from skfeatnn._model.ramp import Ramp
 from skfeatnn._storage.registry import stored
+from skfeatnn._target.links import AddNode
 from skfeatnn._target.losses import Loss
 
 
@@ -76,6 +77,7 @@ class AdditiveHead:
     terms: tuple[Term, ...]
     intercept: Floats
     counts: Floats | None = None
+    n_linear: ClassVar[int] = 0
 
     @cached_property
     def feature_map(self) -> FeatureMap:
@@ -108,6 +110,12 @@ class AdditiveHead:
 
     def scores(self, sums: Floats, loss: Loss) -> Floats:
         return sums + self.intercept
+
+    def explainer(self, feature_map: FeatureMap) -> AdditiveHead:
+        return self
+
+    def onnx_outputs(self, add: AddNode, sums: str, loss: Loss) -> tuple[str, None]:
+        return loss.onnx_inverse_link(add, add("Add", sums, self.intercept)), None
 
     def rescaled(self, factor: Any, shift: Any) -> AdditiveHead:
         terms = tuple(term.mapped(lambda e: e * factor) for term in self.terms)

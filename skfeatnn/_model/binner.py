@@ -21,11 +21,11 @@ class Binner:
         self.dtype = np.min_scalar_type(longest + 2)
         self._searched = {}
         by_size = defaultdict(list)
-        for index, own in enumerate(edges):
-            if len(own) > _MAX_COMPARED:
-                self._searched[index] = np.array(own)
+        for index, of_column in enumerate(edges):
+            if len(of_column) > _MAX_COMPARED:
+                self._searched[index] = np.array(of_column)
             else:
-                by_size[max(len(own), 8).bit_length()].append(index)
+                by_size[max(len(of_column), 8).bit_length()].append(index)
         # Columns with about as many edges are compared at once, padded with NaN.
         self._compared = []
         for indices in by_size.values():

@@ -149,6 +149,6 @@ class BinTotals:
         """Turn weights of shape (n_conditions, width) into sums for (n_bins, width)."""
         totals = self._steps @ weights
         for first, size in zip(self.first_bin[:, 0], self._sizes, strict=True):
-            own = totals[first : first + size]
-            np.cumsum(own, axis=0, out=own)
+            of_column = totals[first : first + size]
+            np.cumsum(of_column, axis=0, out=of_column)
         return totals

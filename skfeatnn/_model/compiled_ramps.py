@@ -81,6 +81,6 @@ class CompiledRamps:
         totals = np.zeros((self.n_knots, weights.shape[1]))
         for index, code in enumerate(self.codes):
             ramp, knot = self._first_ramp[index, 0], self.first_knot[index, 0] + 1
-            own = weights[ramp : ramp + len(code)]
-            np.cumsum(own, axis=0, out=totals[knot : knot + len(code)])
+            of_code = weights[ramp : ramp + len(code)]
+            np.cumsum(of_code, axis=0, out=totals[knot : knot + len(code)])
         return totals

@@ -1,4 +1,4 @@
-"""A trained network, and a head that averages several."""
+"""A trained network."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from scipy.special import expit, log_expit
 
 from skfeatnn._input.values import Floats
 from skfeatnn._jit import single_threaded_blas
-from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._storage.registry import stored
+from skfeatnn._target.links import AddNode
 from skfeatnn._target.losses import LogLoss, Loss
 
 _BLOCK_CELLS = 2**21
@@ -117,64 +117,9 @@ class Network:
         # Logistic outputs are independent, so the link divides them by their sum.
         return loss.scores_of(log_expit(sums) if self.is_squared else sums)
 
-
-@stored
-@dataclass(frozen=True, eq=False)
-class NetworkHead:
-    """The mean of some networks, each on the features in `inputs`, plus a linear model.
-
-    `linear` has shape (n_features, n_scores). The mean is of the networks' scores, or
-    if not `averages_scores` of their probabilities. `reference` holds the training
-    means that explanations are measured from, if they were kept.
-    """
-
-    networks: tuple[Network, ...]
-    inputs: tuple[NDArray[np.intp], ...]
-    linear: NDArray[np.float64]
-    intercept: NDArray[np.float64]
-    averages_scores: bool = True
-    reference: NDArray[np.float64] | None = None
-
-    def check(self, feature_map: FeatureMap, loss: Loss) -> None:
-        n_features = len(feature_map)
-        for network, inputs in zip(self.networks, self.inputs, strict=True):
-            fits = inputs.shape == network.coefs[0].shape[:1]
-            if not (fits and inputs.min() >= 0 and inputs.max() < n_features):
-                raise ValueError("a network's inputs are not the model's features")
-            if len(network.intercepts[-1]) not in (loss.n_scores, loss.n_outputs):
-                raise ValueError("a network's outputs are not the model's classes")
-        if not self.networks:
-            raise ValueError("a model has no network")
-        if (*self.linear.shape, *self.intercept.shape) != (
-            n_features,
-            *[loss.n_scores] * 2,
-        ):
-            raise ValueError("a linear model's weights do not fit the features")
-
-    def rescaled(self, factor: Any, shift: Any) -> NetworkHead:
-        return replace(
-            self,
-            networks=tuple(network.rescaled(factor, 0) for network in self.networks),
-            linear=self.linear * factor,
-            intercept=self.intercept * factor + shift,
-        )
-
-    def first_layer(self, n_features: int) -> Floats:
-        blocks = []
-        for network, inputs in zip(self.networks, self.inputs, strict=True):
-            blocks.append(np.zeros((n_features, network.coefs[0].shape[1])))
-            np.add.at(blocks[-1], inputs, network.coefs[0])
-        return np.hstack([*blocks, self.linear])
-
-    def scores(self, sums: Floats, loss: Loss) -> Floats:
-        each, start = [], 0
-        for network in self.networks:
-            stop = start + len(network.intercepts[0])
-            each.append(network.scores(sums[:, start:stop], loss))
-            start = stop
-        linear = sums[:, start:] + self.intercept
-        if self.averages_scores or not isinstance(loss, LogLoss):
-            return linear + sum(each) / len(each)
-        logs = loss.log_probabilities(np.concatenate(each))
-        logs = logs.reshape(len(each), len(sums), -1)
-        return linear + loss.scores_of(np.logaddexp.reduce(logs) - np.log(len(each)))
+    def onnx_sums(self, add: AddNode, first_sums: str) -> str:
+        assert self.activation == "relu"
+        sums = add("Add", first_sums, self.intercepts[0])
+        for coef, intercept in zip(self.coefs[1:], self.intercepts[1:], strict=True):
+            sums = add("Gemm", add("Max", sums, 0.0), coef, intercept)
+        return sums

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -12,27 +13,43 @@ from skfeatnn._input.schema import Schema
 from skfeatnn._input.table import Table
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._jit import single_threaded_blas
-from skfeatnn._model.additive import AdditiveHead
-from skfeatnn._model.attribution import Attribution, Factors
 from skfeatnn._model.feature_map import FeatureMap
-from skfeatnn._model.network import NetworkHead
 from skfeatnn._model.row_sums import RowSums
-from skfeatnn._model.rules import RuleHead
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._storage.registry import stored
-from skfeatnn._target.deviance import Deviance
+from skfeatnn._target.links import AddNode
 from skfeatnn._target.losses import Loss
-from skfeatnn._target.target import Target
 
-# A head takes weighted sums of the features. It gives the weights in `first_layer`, of
-# shape (n_features, width), turns the sums into raw scores in `scores`, and says in
-# `check` whether it fits the rest of a predictor.
-Head = NetworkHead | AdditiveHead | RuleHead
 
-NO_REFERENCE = (
-    "This model was stored without the training means that explanations are measured "
-    "from. Fit it again."
-)
+class Explainer(Protocol):
+    def contributions(
+        self, values: Values, n_columns: int, score: int
+    ) -> tuple[float, Floats]:
+        """Split a raw score into an intercept, and a part for each column and term."""
+
+
+@runtime_checkable
+class Head(Protocol):
+    """What turns weighted sums of the features into raw scores."""
+
+    @property
+    def n_linear(self) -> int:
+        """How many of the last sums read many more features than the others do."""
+
+    def first_layer(self, n_features: int) -> Floats:
+        """Return the weights of the sums, of shape (n_features, width)."""
+
+    def scores(self, sums: Floats, loss: Loss) -> Floats: ...
+
+    def check(self, feature_map: FeatureMap, loss: Loss) -> None:
+        """Refuse a stored head that does not fit the rest of its predictor."""
+
+    def explainer(self, feature_map: FeatureMap) -> Explainer: ...
+
+    def onnx_outputs(
+        self, add: AddNode, sums: str, loss: Loss
+    ) -> tuple[str, str | None]:
+        """Build the predictions, and the class if that is not the likeliest."""
 
 
 @stored
@@ -65,11 +82,10 @@ class Predictor:
 
     def contributions(self, values: Values, score: int) -> tuple[float, Floats]:
         """Split a raw score into an intercept, and a part for each column and term."""
-        n_columns = len(self.schema.columns)
-        if not isinstance(self.head, AdditiveHead):
-            return self._attribution.contributions(values, n_columns, score)
         with single_threaded_blas():
-            return self.head.contributions(values, n_columns, score)
+            return self._explainer.contributions(
+                values, len(self.schema.columns), score
+            )
 
     def contributions_to_likeliest(self, values: Values) -> Floats:
         """Return each row's parts of the score of its own likeliest class."""
@@ -81,34 +97,14 @@ class Predictor:
         ]
         return np.vstack(parts)[np.argsort(order)]
 
-    def in_units_of(self, target: Target) -> Predictor:
-        """Fold the scale that training gave a target into the weights."""
-        if not isinstance(self.loss, Deviance) or isinstance(self.head, RuleHead):
-            return self
-        loss = Deviance(self.loss.name, self.loss.n_scores)
-        return replace(self, head=self.head.rescaled(*target.to_raw), loss=loss)
-
-    def with_reference(self, values: Values, weights: Floats) -> Predictor:
-        """Return an ensemble that is explained against the mean of these rows."""
-        assert isinstance(self.head, NetworkHead)
-        means = Factors.of(self.feature_map).means(values, weights)
-        return replace(self, head=replace(self.head, reference=means))
-
     @cached_property
-    def _attribution(self) -> Attribution:
-        assert isinstance(self.head, NetworkHead)
-        if self.head.reference is None:
-            raise ValueError(NO_REFERENCE)
-        return Attribution(self.feature_map, self.head, self.head.reference)
+    def _explainer(self) -> Explainer:
+        return self.head.explainer(self.feature_map)
 
     @cached_property
     def sums(self) -> WeightedSums:
         weights = self.head.first_layer(len(self.feature_map))
-        return WeightedSums(
-            self.feature_map,
-            weights,
-            self.loss.n_scores * isinstance(self.head, NetworkHead),
-        )
+        return WeightedSums(self.feature_map, weights, self.head.n_linear)
 
     @cached_property
     def row_sums(self) -> RowSums:

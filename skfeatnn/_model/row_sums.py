@@ -41,11 +41,11 @@ class RowSums:
         for bit, index in enumerate(joined):
             for part in _conjuncts(features[index]):
                 spans = grid.spans(part)
-                own = masks[spans[0][0]]
-                for at in set(range(len(own))).difference(
+                of_column = masks[spans[0][0]]
+                for at in set(range(len(of_column))).difference(
                     *(range(*s[1:]) for s in spans)
                 ):
-                    own[at] &= ~(1 << bit)
+                    of_column[at] &= ~(1 << bit)
         firsts = (bins.first_bin[:, 0] + len(joined)).tolist()
         self._columns = list(
             zip(grid.positions, grid.edges, firsts, masks, strict=True)

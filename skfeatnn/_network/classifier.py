@@ -75,7 +75,7 @@ class BackpropClassifier(Classifier, Backprop):
     scale_inputs : bool or array-like of shape (n_features,), default=True
         Centre and scale the inputs internally, and compress values that lie far outside
         the range of the others. An array gives what to divide each by, with no
-        compression; the network leans less on an input with a larger divisor.
+        compression; the network relies less on an input with a larger divisor.
     fit_intercept : bool, default=True
         Whether units have biases.
     output_units : {"auto", "per_class"}, default="auto"

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._base import checks
 from skfeatnn._base.estimator import Estimator
 from skfeatnn._base.fitting import all_or_nothing
-from skfeatnn._base.progress import ProgressMixin
+from skfeatnn._base.progress import CallbackSupportMixin, tracked
 from skfeatnn._features.monotone import read_signs, warn_of_erased
 from skfeatnn._input.caller import warn
 from skfeatnn._input.table import Table
@@ -44,7 +44,7 @@ from skfeatnn._target.target import Target
 Reader = Callable[[Any, Floats], Target]
 
 
-class Backprop(ProgressMixin, Estimator):
+class Backprop(CallbackSupportMixin, Estimator):
     """Fits and keeps a network. A subclass reads its own kind of target."""
 
     if TYPE_CHECKING:
@@ -122,7 +122,7 @@ class Backprop(ProgressMixin, Estimator):
             examples = examples.as_cases(grouped)
         start = self._start(examples.target) if goes_on else None
         n_steps = None if self.prune else self.max_iter
-        with self._progress("epoch", n_steps, X, y, sample_weight) as progress:
+        with tracked(self, "epoch", n_steps, X, y, sample_weight) as progress:
             self._keep_target(examples.target)
             progress.attributes_of = _as_attributes
             fit = fit_network(settings, examples, validation, rng, start, progress)
@@ -148,7 +148,7 @@ class Backprop(ProgressMixin, Estimator):
         examples = self._read(X, y, sample_weight, read, reset=not goes_on)
         start = self._start(examples.target) if goes_on else None
         settings = self._with_signs(settings, X, examples.target)
-        with self._progress("epoch", 1, X, y, sample_weight) as progress:
+        with tracked(self, "epoch", 1, X, y, sample_weight) as progress:
             self._keep_target(examples.target)
             progress.attributes_of = _as_attributes
             fit = fit_chunk(settings, examples, self.random_state, start, progress)

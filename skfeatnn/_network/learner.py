@@ -71,18 +71,22 @@ class Learner:
         layers = zip(
             self.links(), self.links(SIGN), pairwise([signs, *directions]), strict=True
         )
-        for links, own, ends in layers:
-            own[...] = np.outer(*ends)
-            links[own * links < 0] *= -1
+        for links, bounds, ends in layers:
+            bounds[...] = np.outer(*ends)
+            links[bounds * links < 0] *= -1
         # Links of one sign add up, and would start every unit on a steep slope.
         self.links()[0][signs != 0] *= 0.1
         self.has_signs = True
 
     def step(self, mode: int, batch_size: int, **settings: Any) -> Step:
         activation = ACTIVATIONS.index(self.activation)
-        loss, own = (CLASSES, 1.0, 1.0), self.deviance
-        if own is not None:
-            loss = FAMILIES[own.name].branch, own.unit, 1 / own.dispersion
+        loss, deviance = (CLASSES, 1.0, 1.0), self.deviance
+        if deviance is not None:
+            loss = (
+                FAMILIES[deviance.name].branch,
+                deviance.unit,
+                1 / deviance.dispersion,
+            )
         return Step(
             mode,
             activation,

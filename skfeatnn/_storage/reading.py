@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Sequence
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
@@ -98,7 +98,7 @@ def _check_fields(cls: type, values: dict[str, Any]) -> None:
     if issubclass(cls, list):
         types = {"items": cls.__orig_bases__[0]}  # type: ignore[attr-defined]
     elif is_dataclass(cls):
-        types = field_types(cls)
+        types = {field.name: field_types(cls)[field.name] for field in fields(cls)}
     else:
         types = _estimator_types(cls, values)
     if odd := sorted(types.keys() ^ values.keys()):

@@ -200,9 +200,12 @@ def _upgrade_rules(fields: dict[str, Any]) -> None:
     shares = np.array([rule.probabilities for rule in (*rules, default)])
     totals = np.array([rule.support for rule in (*rules, default)]) @ shares
     fields["_event_"] = int(totals.argmin())
-    for rule, own in zip((*rules, default), shares, strict=True):
-        rated = own.argmax() if len(own) > 2 else fields["_event_"]
-        rule.rate, rule.rate_of = float(own[rated]), fields["classes_"].tolist()[rated]
+    for rule, rates in zip((*rules, default), shares, strict=True):
+        rated = rates.argmax() if len(rates) > 2 else fields["_event_"]
+        rule.rate, rule.rate_of = (
+            float(rates[rated]),
+            fields["classes_"].tolist()[rated],
+        )
     fields["rules_"], fields["default_rule_"] = convert(rules), convert(default)
     fields["_predictor_"] = Record(
         "Predictor",
@@ -229,13 +232,13 @@ def _ensemble(
     members, inputs = [], []
     features: list[Record] = []
     for old, (_, old_inputs) in zip(old_members, sources, strict=True):
-        own = convert(old_inputs)
-        for feature in own:
+        converted = convert(old_inputs)
+        for feature in converted:
             if feature.name == "Ramp":
                 feature.fields["n_steps"] = _ON
-        inputs.append(len(features) + np.arange(len(own)))
-        features += own
-        members.append(_member(old, schema, own))
+        inputs.append(len(features) + np.arange(len(converted)))
+        features += converted
+        members.append(_member(old, schema, converted))
     networks = tuple(m.fields["network"].fields["_network_"] for m in members)
     n_scores = len(networks[0].fields["intercepts"][-1])
     head = {
@@ -280,10 +283,10 @@ def _shared_columns(
         for column, position in typed:
             versions[position] += [column] if column.kind != "empty" else []
     columns = []
-    for whole, own in zip(bare, versions, strict=True):
-        fields = vars(own[0] if own else whole) | {
-            "levels": tuple({level: None for c in own for level in c.levels}),
-            "has_gaps": any(column.has_gaps for column in own),
+    for whole, typed_as in zip(bare, versions, strict=True):
+        fields = vars(typed_as[0] if typed_as else whole) | {
+            "levels": tuple({level: None for c in typed_as for level in c.levels}),
+            "has_gaps": any(column.has_gaps for column in typed_as),
         }
         fields |= {
             f: getattr(whole, f) for f in ("name", "position", "content", "zone")

@@ -88,13 +88,13 @@ def column_reasons(
     texts = np.full(positions.shape, None, dtype=object)
     for position in np.unique(positions[is_reason]).tolist():
         rows, places = np.nonzero(is_reason & (positions == position))
-        own = zip(
+        pairs = zip(
             value_texts(columns[position], values[position][rows]),
             sizes[rows, position].tolist(),
             strict=True,
         )
         texts[rows, places] = [
-            f"{what}: {size_text(size)} {unit}" for what, size in own
+            f"{what}: {size_text(size)} {unit}" for what, size in pairs
         ]
     return texts
 

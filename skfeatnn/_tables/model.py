@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._additive.terms import TermRules
-from skfeatnn._base.progress import ProgressMixin
+from skfeatnn._base.progress import CallbackSupportMixin
 from skfeatnn._base.table_estimator import TableEstimator
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import Cuts, read_cuts
@@ -24,6 +25,7 @@ from skfeatnn._input.single_row import read_row
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.predictor import Predictor
+from skfeatnn._tables.display import html_table
 from skfeatnn._tables.explaining import explanation_frame
 from skfeatnn._target.groups import read_groups
 from skfeatnn._target.labels import read_weights
@@ -51,7 +53,7 @@ class Constraints(NamedTuple):
         )
 
 
-class TableModel(ProgressMixin, TableEstimator):
+class TableModel(CallbackSupportMixin, TableEstimator):
     """Reads the shared settings, calls a trainer, and keeps its predictor."""
 
     categorical_features: Any
@@ -110,6 +112,17 @@ class TableModel(ProgressMixin, TableEstimator):
     def _read_row(self, X: Any) -> dict[int, float] | None:
         has_names = hasattr(self, "feature_names_in_") and hasattr(self, "_predictor_")
         return read_row(self._schema_, X) if has_names else None
+
+    def _shown_table(self) -> pd.DataFrame | None:
+        """Return what a notebook shows in place of scikit-learn's diagram, if any."""
+        return None
+
+    def _repr_html_(self) -> str:
+        table = self._shown_table() if hasattr(self, "_predictor_") else None
+        return estimator_html_repr(self) if table is None else html_table(table)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def _term_names(self) -> list[str]:
         return self._schema_.names

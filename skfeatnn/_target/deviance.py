@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from skfeatnn._input.values import Floats
 from skfeatnn._jit import helper
 from skfeatnn._storage.registry import stored
-from skfeatnn._target.links import IDENTITY, LOG, LOGIT, Link
+from skfeatnn._target.links import IDENTITY, LOG, LOGIT, AddNode, Link
 
 # Training never takes a mean further than e to this power from 1.
 _MAX_EXPONENT = 30.0
@@ -88,7 +88,7 @@ class Deviance:
     def inverse_link(self, scores: Floats) -> Floats:
         return self.link.inverse(self.unit * scores)
 
-    def onnx_inverse_link(self, add: Callable[..., str], scores: str) -> str:
+    def onnx_inverse_link(self, add: AddNode, scores: str) -> str:
         return self.link.onnx(add, scores)
 
     def best_constant(self, y: Floats, weights: Floats) -> Floats:

@@ -13,11 +13,15 @@ from skfeatnn._input.values import Floats
 _LARGEST_EXPONENT = np.log(np.finfo(float).max) - 1
 
 
+# Adds a node to an ONNX graph, given its operator and operands, and returns its output.
+AddNode = Callable[..., str]
+
+
 class Link(NamedTuple):
     """`of_mean` gives the score, `inverse` the mean, and `slope` how fast that rises.
 
     `unit` follows a reason's size. `sql` is the inverse with {} for the score, and
-    `onnx` builds it, given a function that adds a node.
+    `onnx` builds it.
     """
 
     of_mean: Callable[[Floats], Floats]
@@ -25,7 +29,7 @@ class Link(NamedTuple):
     slope: Callable[[Floats], Floats]
     unit: str
     sql: str
-    onnx: Callable[[Callable[..., str], str], str]
+    onnx: Callable[[AddNode, str], str]
 
 
 IDENTITY = Link(

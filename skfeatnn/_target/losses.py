@@ -5,7 +5,6 @@ Scores have shape (n_rows, n_scores), and `y` is a target's `observed`.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +15,7 @@ from scipy.special import expit, log_expit, log_softmax, softmax
 from skfeatnn._input.values import Floats
 from skfeatnn._storage.registry import stored
 from skfeatnn._target.deviance import Deviance
-from skfeatnn._target.links import LOGIT, Link
+from skfeatnn._target.links import LOGIT, AddNode, Link
 
 
 @stored
@@ -45,7 +44,7 @@ class LogLoss:
             return expit(scores * [-1.0, 1.0])
         return softmax(scores, axis=1)
 
-    def onnx_inverse_link(self, add: Callable[..., str], scores: str) -> str:
+    def onnx_inverse_link(self, add: AddNode, scores: str) -> str:
         if self.n_scores == 1:
             return LOGIT.onnx(add, add("Mul", scores, [-1.0, 1.0]))
         return add("Softmax", scores, axis=1)

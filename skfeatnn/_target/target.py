@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._input.quantiles import quantile_boundaries
 from skfeatnn._input.values import Floats
+from skfeatnn._target.deviance import Deviance
 from skfeatnn._target.losses import LogLoss, Loss
 from skfeatnn._target.scale import Scale, scale_of
 
@@ -90,6 +91,12 @@ class Target:
     def to_raw(self) -> tuple[Any, Any]:
         """The factor and shift from training's scores to those that users see."""
         return (1.0, 0.0) if self.scale is None else self.scale.to_raw
+
+    @property
+    def raw_loss(self) -> Loss:
+        """The loss of the scores that users see."""
+        loss = self.loss
+        return loss if isinstance(loss, LogLoss) else Deviance(loss.name, loss.n_scores)
 
     def variables(self) -> NDArray[Any]:
         """Return the target as a few numbers a row, of shape (n, n_rows)."""

@@ -86,8 +86,8 @@ def read_training_set(
     limit = min(ENOUGH_CASES, RARE_SHARE * cases.counts.sum())
     for column in columns:
         if column.kind != "unordered" and (column.has_gaps or column.special):
-            own = of_cases[column.position]
-            column = column.with_rare_states(own, cases.counts, limit)
+            of_column = of_cases[column.position]
+            column = column.with_rare_states(of_column, cases.counts, limit)
         columns[column.position] = with_spellings(column, table)
     schema = Schema(tuple(columns))
     if pooled := [column.position for column in columns if column.pooled]:

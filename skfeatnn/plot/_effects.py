@@ -135,10 +135,10 @@ def _draw_shape(ax: Axes, name: str, rows: pd.DataFrame, effect: str) -> None:
         [places - 0.5, places + 0.5], [rows[effect], ends], color=BLUE, linewidth=2.5
     )
     ax.axhline(0, color="black", linewidth=0.5)
-    own_name = re.compile(rf"(?:^|(?<=[\s(])){re.escape(name)} (?:== |in |is )?")
+    column_name = re.compile(rf"(?:^|(?<=[\s(])){re.escape(name)} (?:== |in |is )?")
     ax.set_xticks(
         places,
-        wrap(own_name.sub("", text) for text in rows.condition),
+        wrap(column_name.sub("", text) for text in rows.condition),
         parse_math=False,
         rotation=60,
         rotation_mode="anchor",

@@ -49,7 +49,9 @@ class Study:
 
     def _titled(self) -> list[tuple[str, pd.DataFrame]]:
         tables = ((each.metadata, getattr(self, each.name)) for each in fields(self))
-        return [(own["title"], table) for own, table in tables if own and len(table)]
+        return [
+            (about["title"], table) for about, table in tables if about and len(table)
+        ]
 
 
 def _cells(table: pd.DataFrame) -> pd.DataFrame:

@@ -136,11 +136,13 @@ def run_dnf_study(
                 features += [
                     key | {"role": role, "features": text} for text in _lines(listed)
                 ]
-            own = _network(matrix.shape[1], flip_y > 0) if network is None else network
+            template = (
+                _network(matrix.shape[1], flip_y > 0) if network is None else network
+            )
             training.append(
                 key
                 | {"dispersion": generation.dispersion}
-                | _train(own, matrix, y, clean, seeds)
+                | _train(template, matrix, y, clean, seeds)
             )
         recovery += [{"concept": concept} | row for row in _recovery(X, y, clean, rng)]
     on_progress(len(tables), len(tables))

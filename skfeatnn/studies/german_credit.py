@@ -157,8 +157,8 @@ def run_credit_study(
         for (train, test), rng in zip(splits, generators, strict=True)
     )
     rows = []
-    for index, own in enumerate(results):
-        rows += [{"split": index} | run for run in own]
+    for index, runs in enumerate(results):
+        rows += [{"split": index} | run for run in runs]
         on_progress(index + 1, n_splits + 1)
     runs = pd.DataFrame(rows)
     by_split = runs.groupby(["attributes", "hidden", "split"], sort=False).mean()

@@ -33,8 +33,8 @@ class Effects:
     def to_frame(self, names: list[str]) -> pd.DataFrame:
         return pd.DataFrame(
             {
-                "feature": [own.conditions[0].column.name for own in self.bins],
-                "condition": [str(own) for own in self.bins],
+                "feature": [formula.conditions[0].column.name for formula in self.bins],
+                "condition": [str(formula) for formula in self.bins],
                 "count": self.counts,
             }
             | dict(zip(names, self.effects.T, strict=True))
@@ -62,7 +62,7 @@ def measure_effects(
         ]
     )
     formulas, counts, effects = [], [], []
-    for position, own in zip(chosen.tolist(), parts.T, strict=True):
+    for position, of_column in zip(chosen.tolist(), parts.T, strict=True):
         column = data.columns[position].column
         bins = Bins(column, data.columns[position].merged(_N_BINS))
         of_row = bins.of(values[position])
@@ -74,5 +74,5 @@ def measure_effects(
             is_in = of_row[rows] == index
             formulas.append(formula_of(bins, [index]))
             counts.append(totals[index])
-            effects.append(weights[is_in] @ own[is_in] / weights[is_in].sum())
+            effects.append(weights[is_in] @ of_column[is_in] / weights[is_in].sum())
     return Effects(tuple(formulas), np.array(counts), np.array(effects))

@@ -55,17 +55,17 @@ def fit_members(
     progress.begin()
     with single_threaded_blas():
         additives, may_pay = fit_additive(problem, held_out, rng)
-    plans = [Plan(FeatureList(), tries_lean=False)] * n_members
+    plans = [Plan(FeatureList(), tries_features_alone=False)] * n_members
     if may_pay:
         plans = plan_members(problem, held_out, additives[0], rng)
     seeds = rng.integers(2**31, size=n_members).tolist()
     tasks = (
-        delayed(_fit_candidates)(problem, *own)
-        for own in zip(held_out, additives, plans, seeds, strict=True)
+        delayed(_fit_candidates)(problem, *arguments)
+        for arguments in zip(held_out, additives, plans, seeds, strict=True)
     )
     candidates = []
-    for own in _as_they_finish(tasks, n_jobs):
-        candidates.append(own)
+    for finished in _as_they_finish(tasks, n_jobs):
+        candidates.append(finished)
         if progress.end():
             break
         if len(candidates) < n_members:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Self
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
-from skfeatnn._model.predictor import NO_REFERENCE
+from skfeatnn._base.progress import tracked
 from skfeatnn._network.estimator import Backprop
 from skfeatnn._tables import explaining
+from skfeatnn._tables.featnn.attribution import Factors
 from skfeatnn._tables.featnn.effects import Effects, measure_effects
 from skfeatnn._tables.featnn.ensemble import fit_members
 from skfeatnn._tables.featnn.findings import Reading, trusted_features
+from skfeatnn._tables.featnn.head import NO_REFERENCE, NetworkHead
 from skfeatnn._tables.featnn.members import Member, predictor_of
 from skfeatnn._tables.featnn.problem import prepare
 from skfeatnn._tables.model import TableModel
@@ -97,17 +100,17 @@ class FeatNN(TableModel):
             interpolate=self.interpolate,
             construct=self.construct,
         )
-        with self._progress("member", self.n_members, X, y, sample_weight) as progress:
+        with tracked(self, "member", self.n_members, X, y, sample_weight) as progress:
             self.members_, self.feature_importances_ = fit_members(
                 problem, self.n_members, self.n_jobs, rng, progress
             )
-            predictor = predictor_of(self.members_, schema, target.loss).in_units_of(
-                target
-            )
+            predictor = predictor_of(self.members_, schema, target.raw_loss)
+            head = cast(NetworkHead, predictor.head).rescaled(*target.to_raw)
             rows = np.sort(rng.permutation(target.n_rows)[:_REFERENCE_ROWS])
-            self._predictor_ = predictor.with_reference(
+            means = Factors.of(predictor.feature_map).means(
                 values.take(rows), target.weights[rows]
             )
+            self._predictor_ = replace(predictor, head=replace(head, reference=means))
             self._effects_ = measure_effects(
                 self._predictor_, data, self.feature_importances_, rng
             )

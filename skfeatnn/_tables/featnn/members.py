@@ -15,12 +15,12 @@ from skfeatnn._input.schema import Schema
 from skfeatnn._input.table import Table
 from skfeatnn._input.values import Values
 from skfeatnn._model.feature_map import FeatureMap
-from skfeatnn._model.network import NetworkHead
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._network.classifier import BackpropClassifier
 from skfeatnn._network.regressor import BackpropRegressor
 from skfeatnn._storage.registry import stored
+from skfeatnn._tables.featnn.head import NetworkHead
 from skfeatnn._target.losses import Loss
 
 
@@ -122,8 +122,8 @@ def predictor_of(members: Sequence[Member], schema: Schema, loss: Loss) -> Predi
     ]
     feature_map, indices = FeatureMap.shared(lists)
     linear = np.zeros((len(feature_map) + 1, loss.n_scores))
-    for terms, own in zip(additives, indices[len(members) :], strict=True):
-        np.add.at(linear, own, terms.weights / len(members))
+    for terms, places in zip(additives, indices[len(members) :], strict=True):
+        np.add.at(linear, places, terms.weights / len(members))
         linear[-1] += terms.intercept / len(members)
     networks = tuple(member.network._network_ for member in members)
     head = NetworkHead(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from skfeatnn._constructor.report import FeatureList
 from skfeatnn._tables.featnn.findings import confirmed
 from skfeatnn._tables.featnn.problem import Additive, Problem
-from skfeatnn._tables.featnn.training import Plan, lean_losses, search
+from skfeatnn._tables.featnn.training import Plan, losses_of_features_alone, search
 
 # A concept is crisp if its features alone leave under this share of the additive
 # model's loss. On the panel's real tables they leave more, and searching again gains
@@ -33,10 +33,10 @@ def plan_members(
     found, n_members = search(problem, held_out[0], rng), len(held_out)
     if not (found and (held_out[0].any() or problem.validation)):
         return _shared(found, n_members)
-    lean, plain = lean_losses(problem, held_out[0], found, additive, rng)
-    if lean.sum() < _CRISP_SHARE * plain.sum():
+    alone, plain = losses_of_features_alone(problem, held_out[0], found, additive, rng)
+    if alone.sum() < _CRISP_SHARE * plain.sum():
         # With the user's own validation rows, every search would read the same rows.
-        others = Plan(found, is_own=False) if problem.validation else Plan()
+        others = Plan(found, has_searched=False) if problem.validation else Plan()
         return [Plan(found), *[others] * (n_members - 1)]
     kept = np.sort(rng.permutation(np.flatnonzero(~held_out[0]))[:_SIGN_ROWS])
     searched, held = (
@@ -47,4 +47,4 @@ def plan_members(
 
 
 def _shared(found: FeatureList, n_members: int) -> list[Plan]:
-    return [Plan(found, False, is_own=index == 0) for index in range(n_members)]
+    return [Plan(found, False, has_searched=index == 0) for index in range(n_members)]

@@ -29,10 +29,10 @@ from skfeatnn._target.training_set import TrainingSet
 _MIN_ROWS_TO_SPLIT = 50
 # Training rows are held as bytes from 0 to this, so that a million fit in memory.
 _BYTE = 255
-# The next three were tuned for log loss on the benchmark panel. An input swings this
+# The next three were tuned for log loss on the benchmark panel. An input moves this
 # far from off to on. Constructed features were fitted to the labels already, so at
 # full strength the network would trust them too much.
-_BIT_SWING, _FEATURE_SWING = 2.0, 1.0
+_BIT_RANGE, _FEATURE_RANGE = 2.0, 1.0
 # The L2 penalty, against the sum of the rows' losses.
 _PRIOR = 0.5
 # One epoch of this many steps is enough to show that the loss has stopped falling.
@@ -50,7 +50,7 @@ class Candidates(NamedTuple):
     """A network on all the inputs, and perhaps one on constructed features alone."""
 
     full: Trained
-    lean: Trained | None
+    alone: Trained | None
 
 
 def deal_folds(
@@ -65,11 +65,11 @@ def deal_folds(
 
 
 class Plan(NamedTuple):
-    """A member's features, or None to search its own rows, and whether to go lean."""
+    """A member's features, or None to search its own rows for them."""
 
     constructed: FeatureList | None = None
-    tries_lean: bool = True
-    is_own: bool = True
+    tries_features_alone: bool = True
+    has_searched: bool = True
 
 
 def search(
@@ -104,28 +104,32 @@ def fit_candidates(
     bits += tuple(f for f in problem.initial_features if f not in formulas)
     inputs = FeatureMap(bits + formulas)
     training, validation = _split(problem, inputs, is_held_out, additive)
-    swings = np.repeat([_BIT_SWING, _FEATURE_SWING], [len(bits), len(formulas)])
+    ranges = np.repeat([_BIT_RANGE, _FEATURE_RANGE], [len(bits), len(formulas)])
     network, losses = _train(
-        problem, inputs.features, training, validation, swings, rng
+        problem, inputs.features, training, validation, ranges, rng
     )
-    member = Member(network, constructed, data.schema, inputs, has_searched=plan.is_own)
+    member = Member(
+        network, constructed, data.schema, inputs, has_searched=plan.has_searched
+    )
     if additive is not None:
         member = replace(member, additive=additive.offset)
-    if not (plan.tries_lean and formulas and len(losses)):
+    if not (plan.tries_features_alone and formulas and len(losses)):
         return Candidates(Trained(member, losses), None)
     # Where the features say it all, the other inputs only help to memorise noise.
     training, validation = (
         Examples(X[:, len(bits) :], replace(target, offset=None))
         for X, target in (training, validation)
     )
-    network, of_lean = _train_lean(problem, formulas, training, validation, rng)
-    lean = replace(
+    network, losses_alone = _train_on_features(
+        problem, formulas, training, validation, rng
+    )
+    alone = replace(
         member, network=network, feature_map=FeatureMap(formulas), additive=None
     )
-    return Candidates(Trained(member, losses), Trained(lean, of_lean))
+    return Candidates(Trained(member, losses), Trained(alone, losses_alone))
 
 
-def lean_losses(
+def losses_of_features_alone(
     problem: Problem,
     is_held_out: NDArray[np.bool_],
     constructed: FeatureList,
@@ -135,19 +139,19 @@ def lean_losses(
     """Return the held-out losses of a network on features alone, and the additive's."""
     inputs = FeatureMap(tuple(feature.formula for feature in constructed))
     training, validation = _split(problem, inputs, is_held_out, None)
-    _, losses = _train_lean(problem, inputs.features, training, validation, rng)
+    _, losses = _train_on_features(problem, inputs.features, training, validation, rng)
     held = validation.target
     scores = additive.terms.scores(problem.held(is_held_out).values)
     return losses, held.weights * held.loss.pointwise(scores, held.observed)
 
 
 def choose_members(candidates: list[Candidates]) -> list[Member]:
-    """Keep the lean networks only if, over all the folds, they are clearly better."""
-    pairs = [(each.full, each.lean) for each in candidates if each.lean is not None]
+    """Keep the networks on features alone if they are clearly better over all folds."""
+    pairs = [(each.full, each.alone) for each in candidates if each.alone is not None]
     if len(pairs) == len(candidates):
-        gains = np.concatenate([full.losses - lean.losses for full, lean in pairs])
+        gains = np.concatenate([full.losses - alone.losses for full, alone in pairs])
         if is_clearly_better(gains):
-            return [lean.member for _, lean in pairs]
+            return [alone.member for _, alone in pairs]
     return [each.full.member for each in candidates]
 
 
@@ -164,7 +168,7 @@ def _bits(problem: Problem, additive: Additive | None) -> tuple[AnyFeature, ...]
         ]
         strongest = np.argsort(strengths, kind="stable")[:MAX_NETWORK_COLUMNS]
         bits = [bits[index] for index in np.sort(strongest)]
-    return tuple(bit for own in bits for bit in own)
+    return tuple(bit for of_column in bits for bit in of_column)
 
 
 def _split(
@@ -207,7 +211,7 @@ def _examples(
     return Examples(matrix, replace(target, spread=additive.spread, offset=offsets))
 
 
-def _train_lean(
+def _train_on_features(
     problem: Problem,
     inputs: Sequence[AnyFeature],
     training: Examples,
@@ -215,9 +219,9 @@ def _train_lean(
     rng: np.random.Generator,
 ) -> tuple[Any, Floats]:
     # A few features cannot overfit, so their network can take longer steps.
-    swings = np.full(len(inputs), _BIT_SWING)
+    ranges = np.full(len(inputs), _BIT_RANGE)
     return _train(
-        problem, inputs, training, validation, swings, rng, learning_rate_init=0.012
+        problem, inputs, training, validation, ranges, rng, learning_rate_init=0.012
     )
 
 
@@ -226,20 +230,20 @@ def _train(
     inputs: Sequence[AnyFeature],
     training: Examples,
     validation: Examples,
-    swings: Floats,
+    ranges: Floats,
     rng: np.random.Generator,
     **options: Any,
 ) -> tuple[Any, Floats]:
     """Return a network for inputs from 0 to 1, and its loss on each held-out row."""
     target, is_validated = training.target, validation.target.n_rows > 0
     n_cases = float(target.evidence.sum())
-    swings = swings * trust_in_bits(training.X.mean(axis=0) / _BYTE, n_cases)
+    ranges = ranges * trust_in_bits(training.X.mean(axis=0) / _BYTE, n_cases)
     signs = {
         i: sign for i, f in enumerate(inputs) if (sign := sign_of(f, problem.signs))
     }
     # The loss stops falling long before the last epoch.
     estimator = clone(problem.network).set_params(
-        scale_inputs=1 / swings, max_iter=10**5, monotonic_cst=signs or None, **options
+        scale_inputs=1 / ranges, max_iter=10**5, monotonic_cst=signs or None, **options
     )
     if is_validated:
         step_share = min(automatic_batch_size(target.n_rows) / target.n_rows, 1)
@@ -247,7 +251,7 @@ def _train(
         estimator.set_params(alpha=_PRIOR * step_weight / n_cases)
         if step_share < 1 / _LONG_EPOCH:
             estimator.set_params(n_iter_no_change=1)
-    settings = estimator._settings()._replace(scale_inputs=_BYTE / swings)
+    settings = estimator._settings()._replace(scale_inputs=_BYTE / ranges)
     fit = fit_network(settings, training, validation if is_validated else None, rng)
     losses = np.empty(0)
     if is_validated:

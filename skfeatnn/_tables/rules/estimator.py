@@ -14,17 +14,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
+from skfeatnn._base.progress import tracked
 from skfeatnn._export.sql import SqlWriter
 from skfeatnn._input.caller import warn
 from skfeatnn._input.values import Values
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._model.rules import RuleHead, first_to_fire
 from skfeatnn._network.classifier import BackpropClassifier
 from skfeatnn._storage.registry import public_estimator
 from skfeatnn._tables import explaining
-from skfeatnn._tables.display import ShowsTable
 from skfeatnn._tables.featnn.members import predictor_of
 from skfeatnn._tables.rules import report
+from skfeatnn._tables.rules.head import RuleHead, first_to_fire
 from skfeatnn._tables.rules.reasons import reason_texts
 from skfeatnn._tables.rules.report import Rule, RuleList
 from skfeatnn._tables.rules.teacher import fit_teachers
@@ -34,7 +34,7 @@ from skfeatnn._target.rates import rate_columns
 
 
 @public_estimator
-class NeuroRuleClassifier(ShowsTable, TableClassifier):
+class NeuroRuleClassifier(TableClassifier):
     """A short ordered list of rules, each a segment with its own calibrated rate.
 
     It fits a scorecard and a small pruned network, and searches for the rules that best
@@ -173,7 +173,7 @@ class NeuroRuleClassifier(ShowsTable, TableClassifier):
                 f"y has {target.n_classes} classes, but max_rules={self.max_rules} "
                 "leaves some that no rule can predict. Raise it."
             )
-        with self._progress("stage", None, X, y, sample_weight) as progress:
+        with tracked(self, "stage", None, X, y, sample_weight) as progress:
             progress.begin()
             teacher, member = fit_teachers(data, constraints, rng)
             progress.end()

@@ -84,5 +84,5 @@ def _distances(condition: Condition, numbers: Floats) -> Floats:
 def _texts(
     condition: Condition, values: Values, rows: NDArray[np.intp], ending: str
 ) -> list[str]:
-    own = value_texts(condition.column, values[condition.column.position][rows])
-    return [f"{value}: {ending}" for value in own]
+    shown = value_texts(condition.column, values[condition.column.position][rows])
+    return [f"{value}: {ending}" for value in shown]

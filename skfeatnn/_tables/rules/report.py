@@ -12,9 +12,9 @@ from skfeatnn._input.formatting import text_value
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.conditions import Condition, Formula
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._model.rules import RuleHead, first_to_fire
 from skfeatnn._storage.registry import stored
 from skfeatnn._tables.display import html_table
+from skfeatnn._tables.rules.head import RuleHead, first_to_fire
 from skfeatnn._target.target import Target
 
 
@@ -113,12 +113,12 @@ def describe(
     head, rules = predictor.head, RuleList()
     assert isinstance(head, RuleHead)
     premises: list[Any] = [*predictor.feature_map.features, None]
-    for premise, shares, own, decision in zip(
+    for premise, shares, decided, decision in zip(
         premises, head.shares.tolist(), counts, head.decisions, strict=True
     ):
-        support = float(own.sum() / counts.sum())
+        support = float(decided.sum() / counts.sum())
         rated = decision if len(classes) > 2 else 1 if event is None else event
-        precision = float(own[decision] / (own.sum() or 1))
+        precision = float(decided[decision] / (decided.sum() or 1))
         rules.append(
             Rule(
                 premise,

@@ -184,9 +184,9 @@ class RuleSearch:
         gains = np.cumsum(eased[::-1], axis=0)[::-1] - impurity(taken)
         if self.falling is not None:
             rates = totals[:, self.falling] / (totals.sum(axis=1) + 1e-9)
-            own = taken[self.falling] / (taken.sum(axis=0) + 1e-9)
-            gains *= (own >= rates[:, None]) & (
-                own <= np.append(1, rates[:-1])[:, None]
+            new_rates = taken[self.falling] / (taken.sum(axis=0) + 1e-9)
+            gains *= (new_rates >= rates[:, None]) & (
+                new_rates <= np.append(1, rates[:-1])[:, None]
             )
         # Among equal places the last is taken, so that stronger rules stay first.
         places = len(gains) - 1 - gains[::-1].round(3).argmax(axis=0)
@@ -231,6 +231,9 @@ def _add_truths(
     for row in rows:
         for label in range(masses.shape[1]):
             if masses[row, label] > 0:
-                own, mass = sums[segments[row], label], np.float32(masses[row, label])
+                segment, mass = (
+                    sums[segments[row], label],
+                    np.float32(masses[row, label]),
+                )
                 for index in range(truths.shape[1]):
-                    own[index] += mass * np.float32(truths[row, index])
+                    segment[index] += mass * np.float32(truths[row, index])

@@ -102,17 +102,17 @@ def _conditions(
 def _level_sets(
     column: Column, codes: Floats, outputs: Floats, weights: Floats
 ) -> Iterator[Condition]:
-    """Yield sets of the levels that lean most towards each class."""
+    """Yield sets of the levels that have the most of each class."""
     n_levels, is_level = len(column.levels), codes >= 0
     levels, weights = codes[is_level].astype(np.intp), weights[is_level]
     for output in outputs[is_level].T[:_MAX_CLASSES] if n_levels >= 4 else ():
-        lean = np.bincount(
+        excess = np.bincount(
             levels, weights * (output - np.average(output, weights=weights)), n_levels
         )
         # Rare levels shrink towards the middle, and stay out of the sets.
         sizes = np.bincount(levels, weights, n_levels) + 0.01 * weights.sum()
         ranked: Sequence[int] = np.argsort(
-            -(lean / sizes).round(9), kind="stable"
+            -(excess / sizes).round(9), kind="stable"
         ).tolist()
         for size in range(2, min(n_levels // 2, _MAX_SET) + 1):
             yield condition_on(column, "in", sorted(ranked[:size]))

@@ -13,16 +13,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
+from skfeatnn._base.progress import tracked
 from skfeatnn._binning.cuts import MAX_BINS
 from skfeatnn._model.additive import AdditiveHead
 from skfeatnn._tables import explaining
-from skfeatnn._tables.display import ShowsTable
 from skfeatnn._tables.model import TableModel
 from skfeatnn._tables.scorecard import card, reasons
 from skfeatnn._tables.scorecard.training import fit_scorecard
 
 
-class Scorecard(ShowsTable, TableModel):
+class Scorecard(TableModel):
     """Fits an additive model with interactions, and shows it as a table."""
 
     if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Scorecard(ShowsTable, TableModel):
             X, y, sample_weight, groups, self.n_bins
         )
         rules = constraints.term_rules(self.max_interactions)
-        with self._progress("round", None, X, y, sample_weight) as progress:
+        with tracked(self, "round", None, X, y, sample_weight) as progress:
             self._predictor_ = fit_scorecard(
                 data, self.n_bins, self.interpolate, rules, progress
             )
@@ -155,9 +155,9 @@ class Scorecard(ShowsTable, TableModel):
         """
         table, terms = self.table(), card.head_of(self._predictor_).terms
         gains = np.array([term.gain for term in terms if term.position is None])
-        own = table.iloc[len(table) - len(gains) :].drop(columns="condition")
-        sloped = own.columns[own.columns.str.fullmatch("low|high|.*_at_high")]
-        return own.drop(columns=sloped).assign(gain=gains).reset_index(drop=True)
+        rows = table.iloc[len(table) - len(gains) :].drop(columns="condition")
+        sloped = rows.columns[rows.columns.str.fullmatch("low|high|.*_at_high")]
+        return rows.drop(columns=sloped).assign(gain=gains).reset_index(drop=True)
 
     def _table_of(self, counted: AdditiveHead) -> pd.DataFrame:
         figures = self._figures(card.counts_of(counted))

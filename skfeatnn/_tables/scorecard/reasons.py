@@ -33,17 +33,17 @@ def reason_texts(
     for term in np.unique(terms[is_reason]):
         rows, places = np.nonzero(is_reason & (terms == term))
         formulas = [row.formula for row in by_place[term].rows]
-        own = values.select(formulas[0].columns).take(rows)
-        holds = FeatureMap(tuple(formulas)).holds(own)
+        read = values.select(formulas[0].columns).take(rows)
+        holds = FeatureMap(tuple(formulas)).holds(read)
         if term >= len(columns):
             what = np.where(holds[0], str(formulas[0]), f"not ({formulas[0]})").tolist()
         else:
-            what = value_texts(columns[term], own[term])
+            what = value_texts(columns[term], read[term])
             if columns[term].is_quantity:
                 bins = np.array([f" ({formula})" for formula in formulas])[
                     holds.argmax(axis=0)
                 ]
-                is_plain = ~np.isnan(columns[term].ordinary(own[term]))
+                is_plain = ~np.isnan(columns[term].ordinary(read[term]))
                 what = [
                     w + b * p
                     for w, b, p in zip(

@@ -49,7 +49,7 @@ def fit_scorecard(
             ),
             key=lambda term: -round(term.gain, 6),
         )
-        return _predictor(by_column, interactions, data).in_units_of(data.target)
+        return _predictor(by_column, interactions, data)
 
 
 def _predictor(
@@ -84,7 +84,8 @@ def _predictor(
     )
     scores = card_of(schema, head, loss).scores(values)
     intercept = start + balancing_shift(loss, scores, target.observed, weights)
-    return card_of(schema, replace(head, intercept=intercept), loss)
+    head = replace(head, intercept=intercept).rescaled(*target.to_raw)
+    return card_of(schema, head, target.raw_loss)
 
 
 def _centred(term: Term, shares: Floats, shifts: list[tuple[float, Floats]]) -> Term:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from skfeatnn._input.values import Floats
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._storage.registry import stored
+from skfeatnn._target.links import AddNode
 from skfeatnn._target.losses import LogLoss, Loss
 
 
@@ -24,6 +26,8 @@ class RuleHead:
 
     shares: NDArray[np.float64]
     decisions: NDArray[np.intp]
+
+    n_linear: ClassVar[int] = 0
 
     def check(self, feature_map: FeatureMap, loss: Loss) -> None:
         n_features = len(feature_map)
@@ -40,6 +44,15 @@ class RuleHead:
         return LogLoss(loss.n_outputs).scores_of(np.log(self.shares))[
             first_to_fire(sums)
         ]
+
+    def explainer(self, feature_map: FeatureMap) -> NoReturn:
+        raise TypeError("A rule's score is no sum of parts.")
+
+    def onnx_outputs(self, add: AddNode, sums: str, loss: Loss) -> tuple[str, str]:
+        holds = add("Add", sums, np.eye(len(self.shares))[-1])
+        rule = add("ArgMax", holds, axis=1, keepdims=0)
+        decisions = add("Gather", self.decisions.astype(np.int64), rule)
+        return add("Gather", self.shares, rule), decisions
 
 
 def first_to_fire(sums: Floats) -> NDArray[np.intp]:

@@ -20,7 +20,7 @@ from skfeatnn._input.values import Floats, Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.conditions import Junction
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
-from skfeatnn._model.network import Network, NetworkHead
+from skfeatnn._model.network import Network
 from skfeatnn._model.simplify import conjoin
 
 
@@ -49,22 +49,31 @@ def _by_column(feature: AnyFeature) -> list[AnyFeature]:
     for part in feature.parts:
         (position,) = part.columns
         parts[position].append(part)
-    return [conjoin(own) for own in parts.values()]
+    return [conjoin(of_column) for of_column in parts.values()]
 
 
 class Attribution:
     """`means` holds the training mean of each of the feature map's factors."""
 
     def __init__(
-        self, feature_map: FeatureMap, head: NetworkHead, means: Floats
+        self,
+        feature_map: FeatureMap,
+        members: list[tuple[Network, NDArray[np.intp]]],
+        linear: Floats,
+        intercept: Floats,
+        means: Floats,
     ) -> None:
-        self._head, self._factors = head, Factors.of(feature_map)
+        self._members, self._linear, self._intercept = members, linear, intercept
+        self._factors = Factors.of(feature_map)
         self._means = means.clip(1e-12)
-        sizes = np.array([len(own) for own in self._factors.of_feature])
+        sizes = np.array([len(indices) for indices in self._factors.of_feature])
         # Products of equally many factors are worked on together.
         self._groups = [
-            (own, np.array([self._factors.of_feature[index] for index in own]).T)
-            for own in (np.flatnonzero(sizes == size) for size in np.unique(sizes))
+            (
+                indices,
+                np.array([self._factors.of_feature[index] for index in indices]).T,
+            )
+            for indices in (np.flatnonzero(sizes == size) for size in np.unique(sizes))
         ]
         self._reference = self._products(self._means[:, None])
 
@@ -72,18 +81,18 @@ class Attribution:
         self, values: Values, n_columns: int, score: int
     ) -> tuple[float, Floats]:
         """Return the reference's score, and each column's part, (n_rows, n_columns)."""
-        head, factors, reference = self._head, self._factors.factors, self._reference
+        factors, reference = self._factors.factors, self._reference
         positions = np.array([min(factor.columns) for factor in factors.features])
         adders = [
             _adder(positions[members.ravel()], n_columns) for _, members in self._groups
         ]
         at_reference = [
             network.layer_outputs(reference[inputs].T @ network.coefs[0])[-1][0, score]
-            for network, inputs in zip(head.networks, head.inputs, strict=True)
+            for network, inputs in self._members
         ]
-        linear = head.linear[:, score]
+        linear = self._linear[:, score]
         intercept = (
-            head.intercept[score] + linear @ reference[:, 0] + np.mean(at_reference)
+            self._intercept[score] + linear @ reference[:, 0] + np.mean(at_reference)
         )
         parts = np.zeros((n_columns, values.n_rows))
         with single_threaded_blas():
@@ -91,28 +100,27 @@ class Attribution:
                 heights = np.empty((len(factors), chunk.n_rows))
                 factors.fill(chunk, heights)
                 slopes = self._slopes(self._products(heights), score)
-                for (own, members), adder in zip(self._groups, adders, strict=True):
+                for (indices, members), adder in zip(self._groups, adders, strict=True):
                     shares = _shapley(heights[members], self._means[members, None])
-                    shares *= slopes[own]
+                    shares *= slopes[indices]
                     parts[:, rows] += adder @ shares.reshape(-1, chunk.n_rows)
         return float(intercept), parts.T
 
     def _products(self, heights: Floats) -> Floats:
         features = np.empty((len(self._factors.of_feature), heights.shape[1]))
-        for own, members in self._groups:
-            features[own] = heights[members].prod(axis=0)
+        for indices, members in self._groups:
+            features[indices] = heights[members].prod(axis=0)
         return features
 
     def _slopes(self, features: Floats, score: int) -> Floats:
         """Return what a unit of each feature adds on each row, (n_features, n_rows)."""
-        head = self._head
-        slopes = np.repeat(head.linear[:, [score]], features.shape[1], axis=1)
-        for network, inputs in zip(head.networks, head.inputs, strict=True):
-            own = _chord_slopes(
+        slopes = np.repeat(self._linear[:, [score]], features.shape[1], axis=1)
+        for network, inputs in self._members:
+            by_input = _chord_slopes(
                 network, features[inputs], self._reference[inputs], score
             )
             # Two of a network's inputs can be the same feature.
-            slopes += _adder(inputs, len(slopes), 1 / len(head.networks)) @ own
+            slopes += _adder(inputs, len(slopes), 1 / len(self._members)) @ by_input
         return slopes
 
 
