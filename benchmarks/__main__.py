@@ -10,44 +10,47 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.report import describe_machine
 
-STANDALONE = ("speed", "scale", "startup", "growth", "noise", "german", "spark")
-ON_THE_PANEL = (
-    "accuracy",
-    "robustness",
-    "ablation",
-    "selection",
-    "rules",
-    "scorecard",
-    "explanations",
-    "models",
-)
+# The folders that each benchmark needs.
+NEEDS = {
+    **dict.fromkeys(
+        ["speed", "scale", "startup", "growth", "noise", "german", "spark"], ()
+    ),
+    **dict.fromkeys(
+        [
+            "accuracy",
+            "robustness",
+            "ablation",
+            "selection",
+            "rules",
+            "scorecard",
+            "explanations",
+            "models",
+        ],
+        ("panel",),
+    ),
+    "regression": ("regression",),
+    "heuristics": ("panel", "tabarena"),
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument(
-        "names",
-        nargs="*",
-        help=f"any of {', '.join(STANDALONE + ON_THE_PANEL)} and regression",
-    )
-    parser.add_argument(
-        "--panel", type=Path, help=f"folder of data sets, for {', '.join(ON_THE_PANEL)}"
-    )
-    parser.add_argument(
-        "--regression", type=Path, help="folder of data sets, for regression"
-    )
+    parser.add_argument("names", nargs="*", help=f"any of {', '.join(NEEDS)}")
+    for folder in ("panel", "regression", "tabarena"):
+        users = ", ".join(name for name in NEEDS if folder in NEEDS[name])
+        parser.add_argument(
+            f"--{folder}", type=Path, help=f"folder of sets, for {users}"
+        )
     options = parser.parse_args()
-    folders = dict.fromkeys(ON_THE_PANEL, options.panel) | {
-        "regression": options.regression
-    }
-    runnable = STANDALONE + tuple(name for name in folders if folders[name])
+    folders = {name: [getattr(options, f) for f in NEEDS[name]] for name in NEEDS}
+    runnable = [name for name in NEEDS if all(folders[name])]
     if refused := set(options.names) - set(runnable):
         parser.error(f"unknown, or in need of a folder: {', '.join(sorted(refused))}")
     print(describe_machine())
     for name in options.names or runnable:
         module = importlib.import_module(f"benchmarks.{name}")
         with threadpool_limits(1):
-            module.run(folders[name]) if name in folders else module.run()
+            module.run(*folders[name])
 
 
 if __name__ == "__main__":

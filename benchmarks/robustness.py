@@ -30,6 +30,7 @@ class Damaged(NamedTuple):
     y: pd.Series
     X_test: pd.DataFrame
     weights: Any = None
+    groups: Any = None
 
 
 def numbers(X: pd.DataFrame) -> pd.Index:
@@ -54,12 +55,15 @@ def rows_twice(fold: panel.Fold, rng: np.random.Generator) -> Damaged:
 
 
 def near_copies(fold: panel.Fold, rng: np.random.Generator) -> Damaged:
-    """Four rows a customer, with noise of 2% on each many-valued number."""
+    """Four rows a customer, with noise of 2% on each many-valued number.
+
+    Our models get the customers as `groups`, which boosting cannot take.
+    """
     damaged = repeated(fold, np.tile(np.arange(len(fold.y_train)), 4))
     for name in numbers(damaged.X):
         if damaged.X[name].nunique() > 20:
             damaged.X[name] = damaged.X[name] * rng.normal(1, 0.02, len(damaged.X))
-    return damaged
+    return damaged._replace(groups=np.tile(np.arange(len(fold.y_train)), 4))
 
 
 def oversampled(fold: panel.Fold, rng: np.random.Generator) -> Damaged:
@@ -167,14 +171,16 @@ DAMAGES = [
 
 
 def measure(damage: Callable[..., Damaged], fold: panel.Fold) -> dict[str, float]:
-    X, y, X_test, weights = damage(fold, np.random.default_rng(0))
-    models = OURS | {
-        "boosting": partial(HistGradientBoostingClassifier, random_state=0)
-    }
+    X, y, X_test, weights, groups = damage(fold, np.random.default_rng(0))
     with warnings.catch_warnings(action="ignore"):
+        models = {
+            n: make().fit(X, y, weights, groups=groups) for n, make in OURS.items()
+        }
+        models["boosting"] = HistGradientBoostingClassifier(random_state=0).fit(
+            X, y, weights
+        )
         return {
-            name: log_loss(fold.y_test, make().fit(X, y, weights).predict_proba(X_test))
-            for name, make in models.items()
+            n: log_loss(fold.y_test, m.predict_proba(X_test)) for n, m in models.items()
         }
 
 

@@ -40,11 +40,6 @@ _N_REFINED, _PROMISE = 16, 0.8
 _LEAST_FALL = 1e-4
 # Admitting only a few at a time leaves room for longer terms that are built on them.
 _MAX_ADMITTED = 5
-# With m conditions to choose from, a term's first two cost this many times ln(2m) nats
-# each, and any further one this share of that.
-_PRICE, _LATER_SHARE = 1.0, 0.7
-# Moving a threshold off the first grid must gain this many nats.
-_MOVE_PRICE = 4.0
 # Once this many terms have paid in full, the table is rich in interactions, and a
 # further one is far likelier to be real. It costs this share of its price.
 _RICH, _RICH_SHARE = 4, 0.6
@@ -76,28 +71,24 @@ class InteractionSearch:
         ]
         self.singles = [(condition,) for condition in singles]
         self.matrix = FeatureMap(tuple(singles)).matrix(data.values).T
-        self.unit_price = _PRICE * math.log(2 * max(len(singles), 1))
+        # Naming one of m conditions, or its negation, costs ln(2m) nats.
+        self.unit_price = math.log(2 * max(len(singles), 1))
         self._given = {tuple(f.conditions): f for f in rules.initial_features}
 
     def run(self, progress: Progress) -> list[list[Conjunction]]:
         """Search while that pays, and return the terms after each round."""
         history: list[list[Conjunction]] = []
-        can_search = self.rules.max_terms and self.singles
         while (
-            can_search
+            self.singles
+            and len(self.terms) < self.rules.max_terms
             and not progress.is_stopped
             and len(history) < self.rules.max_rounds
         ):
             progress.begin()
-            spread, terms, worths = self.fit.spread, self.terms, self.worths
+            spread = self.fit.spread
             before = self._cost(spread)
             self._round()
             fall = before - self._cost(spread)
-            if fall < 0 and self.terms != terms:
-                # Gains are only second-order estimates, so a round can do harm.
-                self._set_terms(terms)
-                self.fit.solve(0.5)
-                self.worths = worths
             history.append(list(self.terms))
             # A first round that finds nothing still leaves runners-up to build on.
             is_stable = fall < _LEAST_FALL * self.fit.weights.sum() and len(history) > 1
@@ -122,21 +113,18 @@ class InteractionSearch:
         """Return the nats that a term must gain: roughly, the length of its name."""
         if term in self._given:
             return 0.0
-        n_units = 2 + _LATER_SHARE * (len(term) - 2)
         n_levels = sum(max(len(condition.operand) - 1, 0) for condition in term)
         n_scores = min(self.fit.loss.n_scores, _MAX_CLASSES)
         price = (
-            n_units * self.unit_price + LEVEL_PRICE * n_levels + max(n_scores - 2, 0)
+            len(term) * self.unit_price + LEVEL_PRICE * n_levels + max(n_scores - 2, 0)
         )
         # Columns that an earlier term has joined already need not be named again.
         earlier = (
             self.terms[: self.terms.index(term)] if term in self.terms else self.terms
         )
-        columns = {condition.column for condition in term}
-        n_known = max(
-            (len(columns & {c.column for c in t}) for t in earlier), default=0
+        price -= max(_columns_in_common(term, earlier) - 1, 0) * math.log(
+            len(self.axes)
         )
-        price -= _PRICE * max(n_known - 1, 0) * math.log(len(self.axes))
         if (grouping := self.fit.grouping) is not None:
             if term not in self._variations:
                 holds = FeatureMap((self.formula(term),)).holds(self.data.values)
@@ -146,22 +134,17 @@ class InteractionSearch:
 
     def _round(self) -> None:
         gradients, curvatures = self._derivatives()
-        primitives = self._primitives()
+        primitives = [term for term in self._runners_up if term not in self.terms]
         projection = self._projection(gradients, curvatures, primitives)
         candidates = self._candidates(projection, primitives, gradients, curvatures)
         admitted = self._admit(projection, candidates) if candidates else []
-        moved = [
-            self._moved(index, gradients, curvatures)
-            for index in range(len(self.terms))
-        ]
-        if (terms := moved + admitted) == self.terms:
+        if not admitted:
             return
-        self._set_terms(terms)
+        self._set_terms(self.terms + admitted)
         self.fit.learn(1, tolerance=0.5)
         kept = self._projection(*self._derivatives()).eliminate(
             self.fit.term_weights[:, self.classes].T,
             np.array([self.price(term) for term in self.terms]),
-            self.rules.max_terms,
         )
         self.worths = list(kept.values())
         if len(kept) < len(self.terms):
@@ -182,13 +165,11 @@ class InteractionSearch:
     def _admit(
         self, projection: Projection, candidates: list[Conjunction]
     ) -> list[Conjunction]:
-        # Terms past the limit come in for a while, so that they can replace others.
-        limit = self.rules.max_terms + max(self.rules.max_terms // 4, 1)
         admitted, gains = projection.admit(
             np.array([self.holds(term) for term in candidates], np.float32),
             np.array([self.price(term) for term in candidates]),
             np.array([self.rules.sign_of(term) for term in candidates]),
-            min(limit - len(self.terms), _MAX_ADMITTED),
+            min(self.rules.max_terms - len(self.terms), _MAX_ADMITTED),
         )
         best_first = np.argsort(-gains, kind="stable")[:_N_RUNNERS_UP]
         self._runners_up = [candidates[i] for i in best_first if gains[i] > -np.inf]
@@ -206,18 +187,6 @@ class InteractionSearch:
         return np.logical_and.reduce(
             [self.axes[c.column.position].holds(c) for c in term]
         )
-
-    def _primitives(self) -> list[Conjunction]:
-        """Return what to build on besides the terms: their parts, and runners-up."""
-        shorter = [
-            term[:index] + term[index + 1 :]
-            for term in self.terms
-            if len(term) > 2 and term not in self._given
-            for index in range(len(term))
-        ]
-        return [
-            p for p in dict.fromkeys(shorter + self._runners_up) if p not in self.terms
-        ]
 
     def _candidates(
         self,
@@ -240,9 +209,7 @@ class InteractionSearch:
         for rank, (first, last, gain) in enumerate(islice(joined, _N_PAIRS)):
             is_promising = rank < _N_REFINED and gain > _PROMISE * self.unit_price
             if is_promising and first not in self._given:
-                *rest, last = refine(
-                    (*first, last), self.axes, derivatives, totals_of, 1.0
-                )
+                *rest, last = refine((*first, last), self.axes, derivatives, totals_of)
                 first = tuple(rest)
             # Each corner of the 2 x 2 table has the same contrast. The prior on the
             # columns' own shapes decides which is the simplest account.
@@ -257,26 +224,9 @@ class InteractionSearch:
             and self.rules.sign_of(term) is not None
         ]
 
-    def _moved(self, index: int, gradients: Floats, curvatures: Floats) -> Conjunction:
-        """Refine a term on the residuals that there would be without it."""
-        term = self.terms[index]
-        if term in self._given:
-            return term
-        weights = self.fit.term_weights[index, self.classes]
-        without = gradients - curvatures * weights * self.holds(term)[:, None]
-        derivatives = np.ascontiguousarray(np.hstack([without, curvatures]))
-
-        def totals_of(axis: Axis) -> Floats:
-            return axis.bin_sums(derivatives)
-
-        moved = _tidy(refine(term, self.axes, derivatives, totals_of, _MOVE_PRICE))
-        return moved if self.rules.allows(moved) else term
-
     def _set_terms(self, terms: list[Conjunction]) -> None:
-        """Put new terms in the fit. One in an old one's place takes its weight."""
+        """Put new terms in the fit. Those that were there keep their weights."""
         old = dict(zip(self.terms, self.fit.term_weights, strict=True))
-        if len(terms) >= len(self.terms):
-            old = dict(zip(terms, old.values(), strict=False))
         self.terms = list(dict.fromkeys(terms))
         new = [term for term in self.terms if term not in self._parts]
         formulas = tuple(self.formula(term) for term in new)
@@ -292,6 +242,13 @@ class InteractionSearch:
 
     def formula(self, term: Conjunction) -> Formula:
         return self._given.get(term) or conjoin(term)
+
+
+def _columns_in_common(term: Conjunction, others: list[Conjunction]) -> int:
+    columns = {condition.column for condition in term}
+    return max(
+        (len(columns & {c.column for c in other}) for other in others), default=0
+    )
 
 
 def _tidy(conditions: Conjunction) -> Conjunction:

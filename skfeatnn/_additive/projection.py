@@ -127,10 +127,8 @@ class Projection:
         usual = np.maximum((g * g).sum(axis=1) / h.sum(axis=1), 1e-9)[:, None]
         return np.minimum((total + 1) / (spread / usual + 1).clip(1), 1)
 
-    def eliminate(
-        self, weights: Floats, prices: Floats, limit: int
-    ) -> dict[int, float]:
-        """Drop the term that pays least, until all pay and fit the limit.
+    def eliminate(self, weights: Floats, prices: Floats) -> dict[int, float]:
+        """Drop the term that pays least, until all pay.
 
         `weights` has shape (n_classes, n_terms). Return the rest, each with the
         marginal likelihood that it adds.
@@ -143,7 +141,7 @@ class Projection:
             worths = self._worths(weights, covariances)
             net = worths - prices[kept]
             worst = int(net.round(6).argmin())
-            if net[worst] > 0 and len(kept) <= limit:
+            if net[worst] > 0:
                 return dict(zip(kept, worths.tolist(), strict=True))
             shares = covariances[:, :, worst] / covariances[:, worst, worst, None]
             weights = np.delete(weights - shares * weights[:, worst, None], worst, 1)

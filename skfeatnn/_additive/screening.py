@@ -17,6 +17,8 @@ Conjunction = tuple[Condition, ...]
 
 # A cell's curvature is raised by this, so that a nearly empty one counts for nothing.
 _CELL_PRIOR = 0.5
+# What a condition must gain to be changed, in nats.
+_MOVE_PRICE = 1.0
 
 
 def contrast_gain(gradients: Sequence[Any], curvatures: Sequence[Any]) -> Any:
@@ -69,7 +71,6 @@ def refine(
     axes: Mapping[int, Axis],
     derivatives: Floats,
     totals_of: Callable[[Axis], Floats],
-    least_gain: float,
 ) -> Conjunction:
     """Move each threshold and set of levels to where the residuals change most.
 
@@ -88,7 +89,7 @@ def refine(
         if (variants := axis.variants(condition, residuals[:, strongest])) is None:
             continue
         tables = np.vstack([variants[0], axis.table(condition)])
-        price_now = LEVEL_PRICE * max(len(condition.operand) - 1, 0) - least_gain
+        price_now = LEVEL_PRICE * max(len(condition.operand) - 1, 0) - _MOVE_PRICE
         gains = _gains_of(tables, inside, overall) - np.append(variants[1], price_now)
         if (best := int(gains.argmax())) < len(tables) - 1:
             conditions[index] = axis.variant(condition, tables[best], best)

@@ -72,17 +72,6 @@ class Cover:
         self._try([new if term == old else term for term in self.terms], min_gain)
         return new in self.terms
 
-    def shorten_terms(self) -> None:
-        """Drop each literal whose loss shortens the description as a whole."""
-        before = self.length
-        for index in range(len(self.terms)):
-            for literal in self.terms[index]:
-                shorter = tuple(each for each in self.terms[index] if each != literal)
-                if shorter:
-                    self._try([*self.terms[:index], shorter, *self.terms[index + 1 :]])
-        if self.length < before:
-            self.drop_unpaying()
-
     def drop_unpaying(self) -> None:
         self.terms = self._paying(self.terms)
         self.length = self._length_of(self.terms)

@@ -7,12 +7,12 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.callback import with_callbacks
+from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.utils import Tags
 
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
-from skfeatnn._base.progress import CallbackSupportMixin, tracked
+from skfeatnn._base.progress import tracked
 from skfeatnn._base.table_estimator import FeatureTransformer
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import MAX_BINS

@@ -171,8 +171,6 @@ class _Search:
             self._sharpen(term for term in cover.terms if term not in self.sharpened)
             if cover.length < length - self.price:
                 return True
-        # Shortening comes last, as early on it swaps pure terms for one impure term.
-        cover.shorten_terms()
         self._sharpen(cover.terms)
         return cover.length < length - 1e-6 and set(cover.terms) != set(terms)
 

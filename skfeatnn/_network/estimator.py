@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.callback import with_callbacks
+from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._base import checks
 from skfeatnn._base.estimator import Estimator
 from skfeatnn._base.fitting import all_or_nothing
-from skfeatnn._base.progress import CallbackSupportMixin, tracked
+from skfeatnn._base.progress import tracked
 from skfeatnn._features.monotone import read_signs, warn_of_erased
 from skfeatnn._input.caller import warn
 from skfeatnn._input.table import Table

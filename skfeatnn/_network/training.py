@@ -27,6 +27,8 @@ from skfeatnn._network.products import Array
 
 # SciPy's status when a line search fails.
 _ABNORMAL = 2
+# The weights are averaged over about two epochs, and within these numbers of steps.
+_AVERAGED_STEPS = 50, 1000
 
 
 @dataclass(frozen=True)
@@ -169,8 +171,7 @@ def _descent_step(
     is_validated: bool,
 ) -> Step:
     batch_size = min(schedule.batch_size, rows.n_rows)
-    # Average the weights over about two epochs.
-    window = np.clip(2 * rows.n_rows / batch_size, 50, 1000)
+    window = np.clip(2 * rows.n_rows / batch_size, *_AVERAGED_STEPS)
     return learner.step(
         ADAM if schedule.solver == "adam" else SGD,
         batch_size,

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._additive.terms import TermRules
-from skfeatnn._base.progress import CallbackSupportMixin
 from skfeatnn._base.table_estimator import TableEstimator
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import Cuts, read_cuts

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -9,7 +10,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_score
 
-from skfeatnn import FeatNNClassifier, ThermometerEncoder
+from skfeatnn import FeatNNClassifier
 from skfeatnn._tables.featnn import training
 from skfeatnn.datasets import make_dnf
 
@@ -73,11 +74,15 @@ def test_members_read_their_own_inputs(german):
         for m in model.members_
     ]
     assert_allclose(model.decision_function(X), np.mean(by_hand, axis=0), atol=1e-6)
-    member, encoder = model.members_[0], ThermometerEncoder(interpolate=True).fit(X)
-    n_bits = len(encoder.bits_)
-    assert member.input_names[:n_bits] == encoder.get_feature_names_out().tolist()
+    member = model.members_[0]
+    n_bits = len(member.input_names) - len(member.constructed)
     assert member.input_names[n_bits:] == list(map(str, member.constructed))
-    assert_allclose(member.transform(X)[:, :n_bits], encoder.transform(X))
+    inputs = pd.DataFrame(member.transform(X), columns=member.input_names)
+    assert_allclose(inputs["housing == 'rent'"], X.housing == "rent")
+    for name in [name for name in inputs if name.startswith("duration from")][1:]:
+        ends = [float(word) for word in name.split()[2::2]]
+        assert_allclose(inputs[name], np.interp(X.duration, ends, [0, 1]), atol=1e-6)
+    assert_allclose(inputs.filter(like="duration from")[X.duration == 4], 0)
     with pytest.raises(ValueError, match="fitted columns"):
         member.transform(X[X.columns[::-1]])
 

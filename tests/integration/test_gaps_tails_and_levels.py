@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import expit
-from sklearn import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -71,16 +70,20 @@ def test_a_rare_level_starts_from_the_others(model):
 @pytest.mark.parametrize("n_codes", [1, 5, 200])
 @pytest.mark.parametrize("sign", [1, -1])
 def test_undeclared_codes_do_not_flatten_the_riskiest_bin(model, n_codes, sign):
-    rng = np.random.default_rng(0)
-    score = rng.normal(650, 60, 4000 + n_codes).round()
-    y = rng.random(len(score)) < expit(-3.5 - (score - 650) / 35)
-    score[4000:] = -99999
-    X, probes = pd.DataFrame({"score": sign * score}), sign * np.array([470, 500, 530])
-    clean = risk(clone(model).fit(X[:4000], y[:4000]), score=probes)
+    rng, probes, found = np.random.default_rng(0), sign * np.array([470, 500, 530]), []
+    # Some 25 rows lie past the middle probe, so one draw is not enough.
+    for _ in range(3):
+        score = rng.normal(650, 60, 4000 + n_codes).round()
+        y = rng.random(len(score)) < expit(-3.5 - (score - 650) / 35)
+        score[4000:] = -99999
+        X = pd.DataFrame({"score": sign * score})
+        found.append(
+            [risk(model.fit(X[:n], y[:n]), score=probes) for n in (None, 4000)]
+        )
     # One network moves by this much with its seed. An average of six does not.
     tolerance = 0.12 if hasattr(model, "steps") else 0.05
     truth = expit(-3.5 - (sign * probes - 650) / 35)
-    errors = np.abs([risk(model.fit(X, y), score=probes) - truth, clean - truth])
+    errors = np.abs(np.array(found) - truth).mean(axis=0)
     assert (errors[0] < errors[1] + tolerance).all()
 
 
