@@ -57,6 +57,14 @@ class ColumnPart(Part):
         """The number of slots before the states'."""
         return self.bins.n_seen + self.code.is_sloped
 
+    @property
+    def farness(self) -> float:
+        """From 0 to 1, how far the column's widest gap is from an ordinary step."""
+        jumps = self.scales[
+            len(self.code.steps) + 1 : len(self.kinds) - len(self.code.flags)
+        ]
+        return float(jumps.max(initial=0) / _JUMP_SCALE) if self.code.steps else 0.0
+
     def slot_sums(self, by_row: Floats) -> Floats:
         sums = self.slots.T @ by_row
         sums[self.commonest] = by_row.sum(axis=0) - sums.sum(axis=0)

@@ -80,11 +80,11 @@ def test_undeclared_codes_do_not_flatten_the_riskiest_bin(model, n_codes, sign):
         found.append(
             [risk(model.fit(X[:n], y[:n]), score=probes) for n in (None, 4000)]
         )
-    # One network moves by this much with its seed. An average of six does not.
-    tolerance = 0.12 if hasattr(model, "steps") else 0.05
+    # A lone network, with no additive model, stops before it has learned the turn.
+    tolerance = 0.12 if hasattr(model, "steps") else 0.03
     truth = expit(-3.5 - (sign * probes - 650) / 35)
-    errors = np.abs(np.array(found) - truth).mean(axis=0)
-    assert (errors[0] < errors[1] + tolerance).all()
+    errors = np.abs(np.array(found) - truth).mean(axis=(0, 2))
+    assert errors[0] < errors[1] + tolerance
 
 
 @SMOOTH

@@ -168,6 +168,8 @@ def fit_additive(
     is_handed &= np.bincount(design.part_of)[design.part_of] <= FEW_LEVELS
     # Held-out groups stop a network before it has learned the effects within them.
     is_handed &= target.groups is None
+    # So does a far value that goes against its column's trend.
+    farness = np.array([part.farness for part in parts])[design.part_of]
     additives = []
     for is_held_out in held_out:
         fit.weights = weights * ~is_held_out[rows]
@@ -180,7 +182,7 @@ def fit_additive(
             for part, strength in zip(parts, evidence, strict=True)
         }
         terms = terms_of(fit.parameters, fit.constant)
-        given = fit.parameters * _HANDED_OVER * is_handed[:, None]
+        given = fit.parameters * _HANDED_OVER * (is_handed * (1 - farness))[:, None]
         usual = np.average(design.scores(given), axis=0, weights=weights)
         offset = terms_of(fit.parameters - given, fit.constant + usual)
         scores = None
