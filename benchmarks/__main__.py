@@ -18,6 +18,7 @@ NEEDS = {
     **dict.fromkeys(
         [
             "accuracy",
+            "pipeline",
             "robustness",
             "ablation",
             "selection",

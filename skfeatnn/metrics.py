@@ -74,8 +74,8 @@ def information_gain(
         Class labels.
     sample_weight : array-like of shape (n_samples,), optional
         What each row weighs.
-    categorical_features : list of columns, bool mask or "all", optional
-        Columns whose values are labels, although they look like numbers.
+    categorical_features : list of columns, bool mask, "all" or "from_dtype", optional
+        Columns whose numbers are labels, besides those with a categorical dtype.
 
     Returns
     -------
@@ -106,8 +106,8 @@ def gain_ratio(
         Class labels.
     sample_weight : array-like of shape (n_samples,), optional
         What each row weighs.
-    categorical_features : list of columns, bool mask or "all", optional
-        Columns whose values are labels, although they look like numbers.
+    categorical_features : list of columns, bool mask, "all" or "from_dtype", optional
+        Columns whose numbers are labels, besides those with a categorical dtype.
 
     Returns
     -------
@@ -140,8 +140,8 @@ def concept_dispersion(
         Class labels.
     sample_weight : array-like of shape (n_samples,), optional
         What each row weighs.
-    categorical_features : list of columns, bool mask or "all", optional
-        Columns whose values are labels, although they look like numbers.
+    categorical_features : list of columns, bool mask, "all" or "from_dtype", optional
+        Columns whose numbers are labels, besides those with a categorical dtype.
 
     Returns
     -------
@@ -182,8 +182,8 @@ def information_value(
         What each row weighs.
     n_bins : int, default=10
         Most quantile bins of a number or date.
-    categorical_features : list of columns, bool mask or "all", optional
-        Columns whose values are labels, although they look like numbers.
+    categorical_features : list of columns, bool mask, "all" or "from_dtype", optional
+        Columns whose numbers are labels, besides those with a categorical dtype.
 
     Returns
     -------
@@ -228,8 +228,8 @@ def population_stability(
         Tables with the same columns, or two series such as a model's scores.
     n_bins : int, default=10
         Most quantile bins of a number or date.
-    categorical_features : list of columns, bool mask or "all", optional
-        Columns whose values are labels, although they look like numbers.
+    categorical_features : list of columns, bool mask, "all" or "from_dtype", optional
+        Columns whose numbers are labels, besides those with a categorical dtype.
 
     Returns
     -------

@@ -75,7 +75,10 @@ class Classifier(ClassifierMixin):
             Finite values, as no probability is ever 0.
         """
         scores = self._scores(X)
-        return np.maximum(self._loss.log_probabilities(scores), np.log(_TINY))
+        return np.maximum(self._log_probabilities(scores), np.log(_TINY))
+
+    def _log_probabilities(self, scores: Floats) -> Floats:
+        return self._loss.log_probabilities(scores)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """Return the log-odds.

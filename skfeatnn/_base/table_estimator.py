@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -109,16 +110,22 @@ class FeatureTransformer(TransformerMixin, TableEstimator):
         """
         check_is_fitted(self)
         names = list(OneToOneFeatureMixin.get_feature_names_out(self, input_features))
-        return unique_names(f.to_text(names) for f in self._feature_map_.features)
+        return unique_names(f.to_text(names) for f in self._outputs())
+
+    def _outputs(self) -> Sequence[Any]:
+        return self._feature_map_.features
 
     def _evaluate(self, table: Table, feature_map: FeatureMap) -> NDArray[np.float32]:
-        if table.n_rows * len(feature_map) > MAX_OUTPUT_CELLS:
+        self._check_size(table, len(feature_map))
+        return feature_map.matrix(self._schema_.read(table, feature_map.positions))
+
+    def _check_size(self, table: Table, n_outputs: int) -> None:
+        if table.n_rows * n_outputs > MAX_OUTPUT_CELLS:
             raise ValueError(
-                f"The output would have {table.n_rows:,} rows of {len(feature_map):,} "
+                f"The output would have {table.n_rows:,} rows of {n_outputs:,} "
                 f"columns, and the limit is {MAX_OUTPUT_CELLS:,} cells (8 GiB). "
                 f"Transform fewer rows at a time, or {self._REMEDY}."
             )
-        return feature_map.matrix(self._schema_.read(table, feature_map.positions))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

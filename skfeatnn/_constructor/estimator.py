@@ -17,17 +17,22 @@ from skfeatnn._base.table_estimator import FeatureTransformer
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import MAX_BINS
 from skfeatnn._constructor.construction import Construction, Recipe, construct
+from skfeatnn._constructor.inputs import inputs_of, output_matrix, sparse_output
 from skfeatnn._constructor.report import Describer, FeatureList, Generation
 from skfeatnn._constructor.residual import construct_on_residuals
 from skfeatnn._constructor.stages import Limits
+from skfeatnn._constructor.sufficiency import features_suffice
 from skfeatnn._features.constraints import read_barriers, read_features
 from skfeatnn._input.pooling import FEW_LEVELS, Pooling
 from skfeatnn._input.table import Table
-from skfeatnn._model.conditions import Formula, Junction
+from skfeatnn._model.conditions import Junction
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._search.pool import check_pool_size
 from skfeatnn._storage.registry import public_estimator
 from skfeatnn._target.training_set import read_training_set
+
+# A sparse input that is passed on stays sparse past this many outputs.
+_MAX_DENSE = 1000
 
 
 @public_estimator
@@ -35,8 +40,8 @@ class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
     """Build readable boolean features from the fringes of decision trees.
 
     Each generation grows a tree, joins the tests near its leaves into new features,
-    and lets the next tree use them. The output is what the last tree tests, and
-    always has at least one column.
+    and lets the next tree use them. The output is the input and then the features, or
+    the features alone where they clearly suffice. It always has at least one column.
 
     Parameters
     ----------
@@ -52,9 +57,12 @@ class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
         Keep only the features and conditions that shorten the description of the
         labels, which withstands noise. False runs the published loops, on trees that
         are grown to purity.
-    keep : {"selected", "constructed", "all"}, default="selected"
-        The output: what the last tree tests; only those of them that join several
-        conditions; or those, the starting features and every single condition.
+    keep : {"auto", "added", "selected", "constructed", "all"}, default="auto"
+        The output. "selected" is what the last tree tests. "added" puts the input
+        before those: each number as it is, and a bit for each level and for gaps.
+        "auto" is "selected" where those clearly suffice, or under ``prune=False`` or
+        "residual", and otherwise "added". "constructed" is the features that join
+        several conditions, and "all" adds the starting ones and every single one.
     max_generations : int, default=30
         Most trees in a run.
     max_features : int, default=350
@@ -75,8 +83,8 @@ class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
         no two may be in one feature.
     exclude : list of columns, optional
         Columns that no feature may use.
-    categorical_features : list of columns, bool mask or "all", optional
-        Columns whose values are labels, although they look like numbers.
+    categorical_features : list of columns, bool mask, "all" or "from_dtype", optional
+        Columns whose numbers are labels, besides those with a categorical dtype.
     random_state : int, RandomState or Generator, optional
         Draws the 250,000 rows that are searched, if there are more. Nothing else is
         random.
@@ -112,15 +120,16 @@ class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
     generations_: list[Generation]
     dispersion_: NDArray[np.float64]
     classes_: NDArray[Any] | None
+    _passes_input_: bool
 
-    _REMEDY = "lower `max_features`"
+    _REMEDY = "lower `max_features`, or set keep='selected'"
 
     def __init__(
         self,
         *,
         pattern: str = "auto",
         prune: bool = True,
-        keep: str = "selected",
+        keep: str = "auto",
         max_generations: int = 30,
         max_features: int = 350,
         max_literals: int | None = None,
@@ -189,15 +198,23 @@ class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
             self.classes_ = target.classes if target.has_classes else None
             self.generations_ = describer.generations(found.stages)
             self.dispersion_ = np.array([g.dispersion for g in self.generations_])
-            self.features_ = describer.features(self._output(found))
-            self._feature_map_ = _map_of(self.features_)
+            self._passes_input_ = self.keep == "added" or (
+                self.keep == "auto"
+                and bool(self.prune)
+                and self.pattern != "residual"
+                and not features_suffice(found.selected, found.offered, binned)
+            )
+            self.features_ = describer.features(self._output(found, binned))
+            self._feature_map_ = FeatureMap(self.features_.formulas())
         return self
 
     def _check_parameters(self) -> None:
         checks.check_option(
             self, "pattern", ("auto", "fringe", "symmetric", "dcfringe", "residual")
         )
-        checks.check_option(self, "keep", ("selected", "constructed", "all"))
+        checks.check_option(
+            self, "keep", ("auto", "added", "selected", "constructed", "all")
+        )
         checks.check_flags(self, "prune")
         checks.check_integer(self, "max_generations", 1)
         checks.check_integer(self, "max_features", 1, 100_000)
@@ -221,8 +238,17 @@ class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
         limits = Limits(self.max_generations, self.max_features, max_literals, barriers)
         return Recipe(self.pattern, self.prune, self.n_bins, limits, initial)
 
-    def _output(self, found: Construction) -> Sequence[Formula]:
+    def _output(self, found: Construction, data: BinnedTable) -> Sequence[Any]:
         selected = found.selected
+        if self._passes_input_ and (inputs := inputs_of(data)):
+            # A test of a bit or of a level is an input already.
+            known = {
+                each
+                for bit in inputs
+                for c in bit.conditions
+                for each in (c, c.negate())
+            }
+            return [*inputs, *(f for f in selected if f not in known and found.offered)]
         if self.keep == "all":
             return [*found.offered, *selected]
         if self.keep == "constructed":
@@ -231,6 +257,31 @@ class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
             joined = [f for f in selected if isinstance(f, Junction)]
             return [f for f in joined if len(f.columns) >= least] or selected[:1]
         return selected
+
+    def transform(self, X: Any) -> Any:
+        """Evaluate the outputs on each row.
+
+        Parameters
+        ----------
+        X : data frame, array-like or sparse matrix of shape (n_samples, n_features)
+            A table with the columns seen in `fit`.
+
+        Returns
+        -------
+        ndarray or sparse matrix of float32 of shape (n_samples, n_features_out)
+            The numbers that are passed on, and 1 or 0 for each feature. It is sparse if
+            X is, and over 1,000 columns are passed on.
+        """
+        table, outputs = self._open_fitted(X), self._outputs()
+        positions = sorted(set().union(*(output.columns for output in outputs)))
+        if table.is_sparse and self._passes_input_ and len(outputs) > _MAX_DENSE:
+            return sparse_output(outputs, self._schema_.read(table, positions))
+        self._check_size(table, len(outputs))
+        values = self._schema_.read(table, positions)
+        return output_matrix(outputs, self._feature_map_, values)
+
+    def _outputs(self) -> list[Any]:
+        return [feature.formula for feature in self.features_]
 
     def staged_transform(self, X: Any) -> Iterator[NDArray[np.float32]]:
         """Evaluate the features of each generation in turn.
@@ -247,13 +298,9 @@ class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
         """
         table = self._open_fitted(X)
         for generation in self.generations_:
-            yield self._evaluate(table, _map_of(generation.features))
+            yield self._evaluate(table, FeatureMap(generation.features.formulas()))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
-
-
-def _map_of(features: FeatureList) -> FeatureMap:
-    return FeatureMap(tuple(feature.formula for feature in features))

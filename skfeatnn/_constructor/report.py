@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from skfeatnn._binning.information import (
     dispersion_of,
     information_of,
 )
+from skfeatnn._constructor.inputs import Input
 from skfeatnn._constructor.stages import Stage
 from skfeatnn._constructor.trees import DecisionTree
 from skfeatnn._input.values import Values
@@ -34,7 +36,8 @@ class Feature:
     Attributes
     ----------
     formula : object
-        A :class:`Condition`, or several joined by "and" and "or".
+        A :class:`Condition`, or several joined by "and" and "or". For a number that is
+        passed on, it has no conditions, and counts as always on.
     support : float
         The share of the training weight on which the feature is on.
     class_shares : dict
@@ -56,7 +59,7 @@ class Feature:
     ((x1, not x6, x8), 0.125, {0: 0.0, 1: 1.0})
     """
 
-    formula: Formula
+    formula: Formula | Input
     support: float
     class_shares: dict[Any, float]
     generation: int
@@ -74,6 +77,9 @@ class Feature:
 @stored
 class FeatureList(list[Feature]):
     """A list of :class:`Feature` that converts to a frame."""
+
+    def formulas(self) -> tuple[Formula, ...]:
+        return tuple(f.formula for f in self if not isinstance(f.formula, Input))
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each feature, with a column of shares for each class."""
@@ -130,15 +136,28 @@ class Describer:
     def __init__(self, values: Values, target: Target) -> None:
         self._values, self._target = values, target
         self._totals = np.bincount(target.strata, target.weights)
-        self._features: dict[Formula, Feature] = {}
-        self._on: dict[Formula, NDArray[Any]] = {}
+        self._features: dict[Formula | Input, Feature] = {}
+        self._on: dict[Formula | Input, NDArray[Any]] = {}
 
-    def features(self, formulas: Iterable[Formula], generation: int = 0) -> FeatureList:
-        distinct = list(dict.fromkeys(map(positive_form, formulas)))
-        new = [formula for formula in distinct if formula not in self._features]
+    def features(
+        self, formulas: Iterable[Formula | Input], generation: int = 0
+    ) -> FeatureList:
+        forms = (f if isinstance(f, Input) else positive_form(f) for f in formulas)
+        distinct, new = list(dict.fromkeys(forms)), []
+        for formula in distinct:
+            if isinstance(formula, Input):
+                self._features[formula] = replace(self._everywhere, formula=formula)
+            elif formula not in self._features:
+                new.append(formula)
         for formula, holds in zip(new, each_holds(new, self._values), strict=True):
             self._features[formula] = self._measure(formula, holds, generation)
         return FeatureList(self._features[formula] for formula in distinct)
+
+    @cached_property
+    def _everywhere(self) -> Feature:
+        """The figures of all the rows, which a number that is passed on gets."""
+        nothing: Any = None
+        return self._measure(nothing, np.ones(self._values.n_rows, bool), 0)
 
     def generations(self, stages: Sequence[Stage]) -> list[Generation]:
         generations = []

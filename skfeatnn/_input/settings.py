@@ -89,9 +89,13 @@ def listed_positions(
     table: Table, columns: Any, setting: str, warns: bool = True
 ) -> set[int]:
     """Read None, "all", a boolean mask, or a list of names or positions."""
-    if columns is None:
+    is_word = isinstance(columns, str)
+    if columns is None or (
+        is_word and (setting, columns) == ("categorical_features", "from_dtype")
+    ):
+        # A categorical dtype is always read as one.
         return set()
-    if isinstance(columns, str) and columns == "all":
+    if is_word and columns == "all":
         return set(range(table.n_columns))
     if not is_list(columns):
         raise TypeError(f"`{setting}` must be a list of columns, not {columns!r}.")

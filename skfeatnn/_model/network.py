@@ -22,6 +22,7 @@ _ACTIVATE: dict[str, Any] = {
     "relu": lambda sums: np.maximum(sums, 0),
     "tanh": np.tanh,
     "logistic": expit,
+    "identity": lambda sums: sums,
 }
 
 
@@ -59,7 +60,7 @@ class Network:
 
     coefs: list[NDArray[np.float64]]
     intercepts: list[NDArray[np.float64]]
-    activation: Literal["relu", "tanh", "logistic"]
+    activation: Literal["relu", "tanh", "logistic", "identity"]
     is_squared: bool
     bounds: NDArray[np.float64] | None = None
 

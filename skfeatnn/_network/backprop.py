@@ -46,6 +46,10 @@ class Step(NamedTuple):
     gain: float
     rate: float = 0.0
     momentum: float = 0.0
+    is_nesterov: bool = False
+    beta_1: float = 0.9
+    beta_2: float = 0.999
+    epsilon: float = 1e-8
     ridge: float = 0.0
     lasso: float = 0.0
     averaging: float = 0.0
@@ -63,12 +67,13 @@ def run_rows(
     step: Step,
     n_steps: int,
     scratch: Array,
+    scores: NDArray[np.float64],
 ) -> tuple[float, float]:
     """Visit rows in batches. Return the weighted loss's sum and the largest error.
 
-    `offsets` has a column for each output, or none. `scratch` has shape (3, batch_size
-    * sizes.sum()). ACCUMULATE leaves the loss's gradient in `state[FIRST_MOMENT]`,
-    added to what was there.
+    `offsets`, and `scores` which this fills in the order of the visit, have a column
+    for each output or none. `scratch` has shape (3, batch_size * sizes.sum()).
+    ACCUMULATE adds the loss's gradient to `state[FIRST_MOMENT]`.
     """
     n_links = 0
     for layer in range(len(sizes) - 1):
@@ -94,6 +99,9 @@ def run_rows(
         for unit in range(offsets.shape[1]):
             for row in range(n_rows):
                 logits[row, unit] += offsets[order[start + row], unit]
+        for unit in range(scores.shape[1]):
+            for row in range(n_rows):
+                scores[start + row, unit] = logits[row, unit]
         errors = _matrix(deltas, at, n_rows, sizes[-1])
         batch = Batch(y, weights, order[start : start + n_rows], scale)
         if step.loss != CLASSES:
@@ -216,17 +224,22 @@ def _descend(state: Array, step: Step, n_steps: int) -> None:
     floor = f(1e-15)
     if step.mode == SGD:
         rate, momentum = f(step.rate), f(step.momentum)
+        # Nesterov's step looks ahead, by taking the next velocity.
+        ahead, kept = (f(1), momentum) if step.is_nesterov else (f(0), f(1))
         for i in range(len(parameters)):
-            first[i] = momentum * first[i] - rate * (gradient[i] + floor)
-            parameters[i] += is_live[i] * first[i]
+            push = rate * (gradient[i] + floor)
+            first[i] = momentum * first[i] - push
+            parameters[i] += is_live[i] * (kept * first[i] - ahead * push)
     else:
-        t = float(n_steps)
-        rate = f(step.rate * math.sqrt(1 - 0.999**t) / (1 - 0.9**t))
+        t, epsilon = float(n_steps), f(step.epsilon)
+        rate = f(step.rate * math.sqrt(1 - step.beta_2**t) / (1 - step.beta_1**t))
+        old_1, old_2 = f(step.beta_1), f(step.beta_2)
+        new_1, new_2 = f(1 - step.beta_1), f(1 - step.beta_2)
         for i in range(len(parameters)):
             g = gradient[i] + floor
-            first[i] = f(0.9) * first[i] + f(0.1) * g
-            second[i] = f(0.999) * second[i] + f(0.001) * (g * g + f(1e-30))
-            change = rate * first[i] / (np.sqrt(second[i]) + f(1e-8))
+            first[i] = old_1 * first[i] + new_1 * g
+            second[i] = old_2 * second[i] + new_2 * (g * g + f(1e-30))
+            change = rate * first[i] / (np.sqrt(second[i]) + epsilon)
             parameters[i] -= is_live[i] * change
     if step.has_signs:
         signs = state[SIGN]

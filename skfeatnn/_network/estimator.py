@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import is_classifier
 from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags
@@ -23,6 +25,7 @@ from skfeatnn._input.caller import warn
 from skfeatnn._input.table import Table
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.network import Network
+from skfeatnn._network.batches import Batches
 from skfeatnn._network.fitting import (
     Examples,
     Fit,
@@ -34,6 +37,7 @@ from skfeatnn._network.fitting import (
 from skfeatnn._network.layers import ACTIVATIONS
 from skfeatnn._network.learner import count_links
 from skfeatnn._network.numeric import read_numbers
+from skfeatnn._network.sensitivity import sensitivities
 from skfeatnn._network.settings import Settings
 from skfeatnn._target.groups import read_groups
 from skfeatnn._target.labels import read_weights
@@ -62,12 +66,15 @@ class Backprop(CallbackSupportMixin, Estimator):
         def _read_target(self, y: Any, weights: Floats, goes_on: bool) -> Target: ...
 
         def _keep_target(self, target: Target) -> None: ...
+        def _score_held_out(self, scores: Floats, rows: Batches) -> float: ...
 
     loss_curve_: list[float]
     validation_loss_curve_: list[float]
     inputs_used_: NDArray[np.bool_]
     n_links_: int
+    validation_scores_: list[float] | None
     n_iter_: int
+    t_: int
     n_connection_updates_: int
     _network_: Network
     _stream_: Stream | None
@@ -115,11 +122,15 @@ class Backprop(CallbackSupportMixin, Estimator):
         validation = self._read_validation(
             X_val, y_val, sample_weight_val, examples.target
         )
-        grouped = read_groups(
-            groups, read_weights(sample_weight, len(np.asarray(y))) > 0
-        )
+        grouped = read_groups(groups, read_weights(sample_weight, np.shape(y)[0]) > 0)
         if validation is None and settings.may_hold_out_rows:
-            examples = examples.as_cases(grouped)
+            scale, examples = (
+                examples.target.scale,
+                examples.as_cases(grouped, not settings.shuffle),
+            )
+            if is_classifier(self):
+                # Several labels stay on the scale of plain log-odds.
+                examples = Examples(examples.X, replace(examples.target, scale=scale))
         start = self._start(examples.target) if goes_on else None
         n_steps = None if self.prune else self.max_iter
         with tracked(self, "epoch", n_steps, X, y, sample_weight) as progress:
@@ -134,8 +145,7 @@ class Backprop(CallbackSupportMixin, Estimator):
             signed = {names[p]: (sign, values[p]) for p, sign in signs.items()}
             warn_of_erased(signed, examples.target, scores)
         if fit.history.failure:
-            message = f"Training {fit.history.failure}."
-            warn(message, ConvergenceWarning)
+            warn(fit.history.failure, ConvergenceWarning)
         return self
 
     def _can_stream(self) -> bool:
@@ -145,6 +155,11 @@ class Backprop(CallbackSupportMixin, Estimator):
 
     def _fit_chunk(self, X: Any, y: Any, sample_weight: Any, read: Reader) -> Self:
         settings, goes_on = self._settings(), hasattr(self, "_network_")
+        if settings.is_asked_to_hold_out:
+            raise ValueError(
+                "partial_fit does not support early_stopping=True, as it holds no rows "
+                "out. Set it to 'auto' or False."
+            )
         examples = self._read(X, y, sample_weight, read, reset=not goes_on)
         start = self._start(examples.target) if goes_on else None
         settings = self._with_signs(settings, X, examples.target)
@@ -152,7 +167,9 @@ class Backprop(CallbackSupportMixin, Estimator):
             self._keep_target(examples.target)
             progress.attributes_of = _as_attributes
             fit = fit_chunk(settings, examples, self.random_state, start, progress)
-            return self._keep(fit, examples.target)
+            self._keep(fit, examples.target)
+            self.n_iter_ = len(self.loss_curve_)
+        return self
 
     @property
     def _to_raw(self) -> tuple[Any, Any]:
@@ -165,6 +182,34 @@ class Backprop(CallbackSupportMixin, Estimator):
     @property
     def intercepts_(self) -> list[NDArray[np.float64]]:
         return self._network_.rescaled(*self._to_raw).intercepts
+
+    @property
+    def n_layers_(self) -> int:
+        return len(self._network_.sizes)
+
+    @property
+    def n_outputs_(self) -> int:
+        return self._network_.sizes[-1]
+
+    @property
+    def loss_(self) -> float:
+        return self.loss_curve_[-1]
+
+    @property
+    def best_loss_(self) -> float | None:
+        return None if self.validation_loss_curve_ else min(self.loss_curve_)
+
+    @property
+    def best_validation_score_(self) -> float | None:
+        return max(self.validation_scores_ or [], default=None)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        if self._stream_ is None:
+            raise AttributeError(
+                "This network has not kept its inputs' spread. Fit it again."
+            )
+        return sensitivities(self._network_, self._stream_.summary, self._loss)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -185,18 +230,35 @@ class Backprop(CallbackSupportMixin, Estimator):
         checks.check_option(self, "activation", ACTIVATIONS)
         checks.check_option(self, "solver", ("adam", "sgd", "lbfgs"))
         checks.check_option(self, "early_stopping", ("auto", True, False))
-        checks.check_flags(self, "prune", "fit_intercept", "warm_start")
+        checks.check_flags(
+            self,
+            "prune",
+            "fit_intercept",
+            "warm_start",
+            "shuffle",
+            "nesterovs_momentum",
+        )
+        checks.check_option(
+            self, "learning_rate", ("constant", "invscaling", "adaptive")
+        )
+        checks.check_integer(self, "verbose", 0, also=[True, False])
+        checks.check_integer(self, "max_fun", 1)
+        checks.check_real(self, "power_t", 0)
+        checks.check_real(self, "beta_1", 0, 1)
+        checks.check_real(self, "beta_2", 0, 1)
+        checks.check_real(self, "epsilon", 0, closed="neither")
         checks.check_integer(self, "batch_size", 1, also=["auto"])
         checks.check_integer(self, "max_iter", 1)
         checks.check_integer(self, "n_iter_no_change", 1, also=["auto", math.inf])
         checks.check_real(self, "alpha", 0, also=["auto"])
         checks.check_real(self, "tol", 0)
-        checks.check_real(self, "momentum", 0, 1)
+        checks.check_real(self, "momentum", 0, 1, closed="both")
         checks.check_real(self, "learning_rate_init", 0, closed="neither")
         checks.check_real(self, "validation_fraction", 0, 1, closed="neither")
         checks.check_real(self, "init_range", 0, closed="neither", also=[None])
         return Settings(
-            **{n: v for n, v in vars(self).items() if n in Settings._fields}
+            **{n: v for n, v in vars(self).items() if n in Settings._fields},
+            scorer=self._score_held_out,
         )
 
     def _with_signs(self, settings: Settings, X: Any, target: Target) -> Settings:
@@ -222,8 +284,10 @@ class Backprop(CallbackSupportMixin, Estimator):
         self.validation_loss_curve_ = (
             getattr(self, "validation_loss_curve_", []) + history.validation_losses
         )
-        self.n_iter_ = len(self.loss_curve_)
-        self.n_connection_updates_ = self.n_iter_ * sum(self._network_.sizes)
+        earlier = getattr(self, "validation_scores_", None) or []
+        self.validation_scores_ = earlier + history.validation_scores or None
+        self.n_iter_, self.t_ = len(history.losses), history.pace.n_rows_seen
+        self.n_connection_updates_ = len(self.loss_curve_) * sum(self._network_.sizes)
         self.inputs_used_ = np.count_nonzero(self.coefs_[0], axis=1) > 0
         return self
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from skfeatnn._network.products import Array
 from skfeatnn._network.pruning import train_and_prune
 from skfeatnn._network.scaling import TOTAL, Scaling, implied_summary, summarise
 from skfeatnn._network.settings import Settings
-from skfeatnn._network.training import History, train
+from skfeatnn._network.training import History, Pace, train
 from skfeatnn._storage.registry import stored
 from skfeatnn._target.cases import find_cases
 from skfeatnn._target.folds import held_out_rows
@@ -35,11 +35,14 @@ class Examples(NamedTuple):
     X: Any
     target: Target
 
-    def as_cases(self, groups: NDArray[np.intp] | None) -> Examples:
+    def as_cases(self, groups: NDArray[np.intp] | None, keeps_order: bool) -> Examples:
         """Merge copies and share out counts, so that rows can be held out fairly."""
         values = Values.of_matrix(self.X)
         rows, target, _ = find_cases(values, self.target, groups, splits_counts=True)
-        return Examples(self.X if rows is None else self.X[rows], target)
+        if rows is None:
+            return Examples(self.X, target)
+        order = np.argsort(rows, kind="stable") if keeps_order else slice(None)
+        return Examples(self.X[rows[order]], target.take(order))
 
 
 @stored
@@ -52,6 +55,7 @@ class Stream:
     seed: int
     state: NDArray[Any] | None = None
     n_steps: int = 0
+    pace: Pace = field(default_factory=Pace)
 
 
 class Start(NamedTuple):
@@ -95,11 +99,22 @@ def fit_network(
             X, target.observed, weights, scaling, dtype, chosen, target.offset
         )
 
+    # A warm start keeps count, but its patience and its rate start afresh.
+    earlier = start.stream.pace if start and start.stream else Pace()
+    pace = Pace(earlier.n_epochs, earlier.n_rows_seen)
     kept, held_out = np.arange(target.n_rows), None
     if validation is not None:
         held_out = batches(validation)
     elif settings.holds_out_rows(target):
         is_held = held_out_rows(target, settings.validation_fraction, rng)
+        is_short = (
+            settings.validation_fraction * target.n_rows <= 1 or not is_held.any()
+        )
+        if settings.is_asked_to_hold_out and is_short:
+            raise ValueError(
+                "The validation set is too small to stop on. Raise "
+                "`validation_fraction`, or set early_stopping='auto'."
+            )
         kept = np.flatnonzero(~is_held)
         held_out = batches(examples, np.flatnonzero(is_held)) if is_held.any() else None
     schedule = settings.schedule(target.take(kept), lacks_validation=held_out is None)
@@ -109,17 +124,20 @@ def fit_network(
         scaling, start and start.network
     )
     with single_threaded_blas():
-        history = (train_and_prune if settings.prune else train)(
-            learner, batches(examples, kept), held_out, schedule, rng, progress
-        )
+        rows = batches(examples, kept)
+        if settings.prune:
+            history = train_and_prune(learner, rows, held_out, schedule, rng, progress)
+        else:
+            history = train(learner, rows, held_out, schedule, rng, progress, pace)
         network = progress.current_model()
     is_alone = target.offset is None and settings.fit_intercept
-    if is_alone and not target.has_classes:
+    if is_alone and settings.balances_total:
         # Early stopping, or a few large values among the held-out rows, leave a bias.
         scores = network.apply(X, target.loss)
         shift = balancing_shift(target.loss, scores, target.observed, target.weights)
         network = network.rescaled(1, shift)
-    stream = Stream(summary, given.class_totals, int(rng.integers(2**31)))
+    pace = Pace(history.pace.n_epochs, history.pace.n_rows_seen)
+    stream = Stream(summary, given.class_totals, int(rng.integers(2**31)), pace=pace)
     return Fit(network, stream, history, learner.count_live_links())
 
 
@@ -160,10 +178,18 @@ def fit_chunk(
         scaling, start and start.network
     )
     with single_threaded_blas():
-        history = train(learner, batches, None, schedule, rng, progress)
+        history = train(
+            learner,
+            batches,
+            None,
+            schedule,
+            rng,
+            progress,
+            stream.pace if stream else None,
+        )
         network = progress.current_model()
     seed = int(rng.integers(2**31))
-    stream = Stream(summary, totals, seed, learner.state, learner.n_steps)
+    stream = Stream(summary, totals, seed, learner.state, learner.n_steps, history.pace)
     return Fit(network, stream, history, learner.count_live_links())
 
 

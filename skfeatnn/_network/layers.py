@@ -15,8 +15,8 @@ from skfeatnn._jit import helper
 from skfeatnn._network.products import Array, Shape, multiply
 from skfeatnn._target.deviance import deviance_terms
 
-ACTIVATIONS = ("relu", "tanh", "logistic")
-RELU, TANH, LOGISTIC = range(3)
+ACTIVATIONS = ("relu", "tanh", "logistic", "identity")
+RELU, TANH, LOGISTIC, LINEAR = range(4)
 # In place of the branch of a regression's loss.
 CLASSES = -1
 
@@ -91,6 +91,9 @@ def activate(activation: int, units: Array, derivatives: Array) -> None:
             # A product, as a conditional store would vectorise badly.
             is_on = np.float32(units[i] > zero)
             derivatives[i], units[i] = is_on, is_on * units[i]
+    elif activation == LINEAR:
+        for i in range(len(units)):
+            derivatives[i] = one
     elif activation == TANH:
         _tanh(units, one)
         for i in range(len(units)):

@@ -31,6 +31,7 @@ from skfeatnn._target.target import Target
 
 # Links visited between returns to Python, where Ctrl-C can be seen.
 _WORK_PER_CALL = 2**29
+_NO_SCORES = np.empty((0, 0))
 
 
 @dataclass
@@ -98,7 +99,11 @@ class Learner:
         )
 
     def run(
-        self, rows: Batches, order: NDArray[np.intp], step: Step
+        self,
+        rows: Batches,
+        order: NDArray[np.intp],
+        step: Step,
+        scores: Array = _NO_SCORES,
     ) -> tuple[float, float]:
         """Make one pass. Return the mean loss and the largest error of an output."""
         if self._scratch.shape[1] < step.batch_size * self._n_units:
@@ -120,14 +125,19 @@ class Learner:
                 step,
                 self.n_steps,
                 self._scratch,
+                scores,
             )
+            scores = scores[len(visit) :]
             total, worst = total + loss, max(worst, error)
             if step.mode in (SGD, ADAM):
                 self.n_steps += -(-len(visit) // step.batch_size)
         return total / rows.n_rows, worst
 
-    def evaluate(self, rows: Batches) -> tuple[float, float]:
-        return self.run(rows, np.arange(rows.n_rows), self.step(EVALUATE, 256))
+    def evaluate(
+        self, rows: Batches, scores: Array = _NO_SCORES
+    ) -> tuple[float, float]:
+        """Like `run`, with no step. It fills `scores`, of shape (n_rows, n_outputs)."""
+        return self.run(rows, np.arange(rows.n_rows), self.step(EVALUATE, 256), scores)
 
     def start_at_mean(self, target: Target, smoothing: float) -> None:
         """Set the output biases, so that hidden units need not learn the base rates."""

@@ -52,6 +52,8 @@ def train_and_prune(
         more = train(learner, rows, validation, retraining, rng, progress)
         history.losses += more.losses
         history.validation_losses += more.validation_losses
+        history.validation_scores += more.validation_scores
+        history.pace.n_rows_seen += more.pace.n_rows_seen
         loss = learner.evaluate(judge)[0]
         best_loss = min(best_loss, loss)
         n_failures += 1

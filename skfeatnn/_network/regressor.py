@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
 from sklearn.callback import with_callbacks
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
@@ -13,7 +14,9 @@ from sklearn.utils.metaestimators import available_if
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.regressor import Regressor
 from skfeatnn._input.values import Floats
+from skfeatnn._network.batches import Batches
 from skfeatnn._network.estimator import Backprop
+from skfeatnn._network.settings import Settings
 from skfeatnn._storage.registry import public_estimator
 from skfeatnn._target.deviance import Deviance
 from skfeatnn._target.quantity import following, read_quantity
@@ -39,7 +42,9 @@ class BackpropRegressor(Regressor, Backprop):
         As in :class:`BackpropClassifier`.
     prune, monotonic_cst, scale_inputs, fit_intercept, init_range, warm_start
         As in :class:`BackpropClassifier`.
-    random_state
+    random_state, learning_rate, power_t, shuffle, verbose, nesterovs_momentum
+        As in :class:`BackpropClassifier`.
+    beta_1, beta_2, epsilon, max_fun
         As in :class:`BackpropClassifier`.
 
     Attributes
@@ -48,6 +53,12 @@ class BackpropRegressor(Regressor, Backprop):
         Each layer's weights and biases, from the raw inputs to the link of the raw y.
     n_links_, inputs_used_, n_iter_, loss_curve_, validation_loss_curve_
         As in :class:`BackpropClassifier`.
+    t_, n_layers_, n_outputs_, loss_, best_loss_, feature_importances_
+        As in :class:`BackpropClassifier`.
+    validation_scores_, best_validation_score_
+        As in :class:`BackpropClassifier`, with R² for the accuracy.
+    out_activation_ : str
+        The last layer's function: "identity", "exp" or "logistic".
     n_features_in_ : int
         Number of inputs.
     feature_names_in_ : ndarray of str
@@ -66,10 +77,10 @@ class BackpropRegressor(Regressor, Backprop):
 
     def __init__(
         self,
-        *,
+        loss: str = "squared_error",
         hidden_layer_sizes: int | Sequence[int] = (64,),
         activation: str = "relu",
-        loss: str = "squared_error",
+        *,
         solver: str = "adam",
         alpha: float | str = "auto",
         batch_size: int | str = "auto",
@@ -87,6 +98,15 @@ class BackpropRegressor(Regressor, Backprop):
         init_range: float | None = None,
         warm_start: bool = False,
         random_state: Any = None,
+        learning_rate: str = "constant",
+        power_t: float = 0.5,
+        shuffle: bool = True,
+        verbose: bool | int = False,
+        nesterovs_momentum: bool = True,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float = 1e-8,
+        max_fun: int = 15000,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
@@ -108,6 +128,15 @@ class BackpropRegressor(Regressor, Backprop):
         self.init_range = init_range
         self.warm_start = warm_start
         self.random_state = random_state
+        self.learning_rate = learning_rate
+        self.power_t = power_t
+        self.shuffle = shuffle
+        self.verbose = verbose
+        self.nesterovs_momentum = nesterovs_momentum
+        self.beta_1 = beta_1
+        self.beta_2 = beta_2
+        self.epsilon = epsilon
+        self.max_fun = max_fun
 
     @available_if(Backprop._can_stream)
     @with_callbacks
@@ -146,6 +175,21 @@ class BackpropRegressor(Regressor, Backprop):
     @property
     def _to_raw(self) -> tuple[Any, Any]:
         return self._scale_.to_raw
+
+    @property
+    def out_activation_(self) -> str:
+        return self._loss.link.activation
+
+    def _score_held_out(self, scores: Floats, rows: Batches) -> float:
+        # R² is the same on the standardised scale.
+        errors = rows.weights @ (self._scale_.loss.inverse_link(scores) - rows.y) ** 2
+        spread = rows.weights @ (rows.y - rows.weights @ rows.y / rows.n_rows) ** 2
+        return float(
+            np.mean(1 - errors / np.where(spread > 0, spread, errors + 1e-300))
+        )
+
+    def _settings(self) -> Settings:
+        return super()._settings()._replace(balances_total=True)
 
     def _read_target(self, y: Any, weights: Floats, goes_on: bool) -> Target:
         target = read_quantity(y, weights, self._checked_loss(), allows_several=True)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from skfeatnn._network.batches import Batches
 from skfeatnn._network.learner import Learner, count_links, initial_state
 from skfeatnn._network.products import Array
 from skfeatnn._network.scaling import Scaling, scaling_from
@@ -50,6 +52,17 @@ class Settings(NamedTuple):
     fit_intercept: bool
     init_range: float | None
     monotonic_cst: Any
+    learning_rate: str
+    power_t: float
+    shuffle: bool
+    verbose: bool
+    nesterovs_momentum: bool
+    beta_1: float
+    beta_2: float
+    epsilon: float
+    max_fun: int
+    balances_total: bool = False
+    scorer: Callable[[Array, Batches], float] | None = None
     # The rest are for classes only.
     is_squared: bool = False
     target_error: float | None = None
@@ -68,9 +81,12 @@ class Settings(NamedTuple):
         return self.early_stopping == "auto" and is_descent and not self.target_error
 
     @property
+    def is_asked_to_hold_out(self) -> bool:
+        return self.early_stopping != "auto" and bool(self.early_stopping)
+
+    @property
     def may_hold_out_rows(self) -> bool:
-        is_asked = self.early_stopping != "auto" and bool(self.early_stopping)
-        return is_asked or self.stops_early_by_default
+        return self.is_asked_to_hold_out or self.stops_early_by_default
 
     def holds_out_rows(self, target: Target) -> bool:
         if self.early_stopping != "auto":
@@ -109,7 +125,9 @@ class Settings(NamedTuple):
         sizes = [
             n_inputs,
             *hidden,
-            target.loss.n_scores if is_auto else target.n_classes,
+            target.loss.n_scores
+            if is_auto or not target.has_classes
+            else target.n_classes,
         ]
         if (n_links := count_links(sizes)) > MAX_LINKS:
             raise ValueError(
@@ -160,6 +178,16 @@ class Settings(NamedTuple):
             patience=self._patience(n_rows, batch_size),
             tol=self.tol,
             target_error=self.target_error,
+            learning_rate=self.learning_rate,
+            power_t=self.power_t,
+            shuffle=self.shuffle,
+            verbose=self.verbose,
+            nesterovs_momentum=self.nesterovs_momentum,
+            beta_1=self.beta_1,
+            beta_2=self.beta_2,
+            epsilon=self.epsilon,
+            max_fun=self.max_fun,
+            scorer=self.scorer,
         )
 
     def _patience(self, n_rows: int, batch_size: int) -> float:

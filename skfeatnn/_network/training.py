@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
@@ -24,9 +25,12 @@ from skfeatnn._network.backprop import (
 from skfeatnn._network.batches import Batches
 from skfeatnn._network.learner import Learner
 from skfeatnn._network.products import Array
+from skfeatnn._storage.registry import stored
 
 # SciPy's status when a line search fails.
 _ABNORMAL = 2
+# An adaptive rate is divided by this whenever progress stalls, down to the least.
+_SLOWDOWN, _LEAST_RATE = 5, 1e-6
 # The weights are averaged over about two epochs, and within these numbers of steps.
 _AVERAGED_STEPS = 50, 1000
 
@@ -49,6 +53,34 @@ class Schedule:
     target_error: float | None
     lasso: float = 0.0
     allows_any_loss: bool = False
+    learning_rate: str = "constant"
+    power_t: float = 0.5
+    nesterovs_momentum: bool = False
+    beta_1: float = 0.9
+    beta_2: float = 0.999
+    epsilon: float = 1e-8
+    shuffle: bool = True
+    max_fun: int = 15_000
+    verbose: bool = False
+    # Gives the accuracy or R² of the held-out rows' raw scores.
+    scorer: Callable[[Array, Batches], float] | None = None
+
+
+@stored
+@dataclass
+class Pace:
+    """What the learning rate follows, which outlasts a call to `partial_fit`."""
+
+    n_epochs: int = 0
+    n_rows_seen: int = 0
+    n_slowdowns: int = 0
+    n_stale_epochs: int = 0
+    last_fall: float = math.inf
+
+    def rate(self, schedule: Schedule) -> float:
+        if schedule.solver == "sgd" and schedule.learning_rate == "invscaling":
+            return schedule.rate / (self.n_rows_seen + 1) ** schedule.power_t
+        return schedule.rate / _SLOWDOWN**self.n_slowdowns
 
 
 @dataclass
@@ -57,7 +89,9 @@ class History:
 
     losses: list[float] = field(default_factory=list)
     validation_losses: list[float] = field(default_factory=list)
+    validation_scores: list[float] = field(default_factory=list)
     failure: str | None = None
+    pace: Pace = field(default_factory=Pace)
 
 
 def train(
@@ -67,9 +101,11 @@ def train(
     schedule: Schedule,
     rng: np.random.Generator,
     progress: Progress,
+    pace: Pace | None = None,
 ) -> History:
     """Train in place. With `validation`, end on the weights that did best there."""
     monitor = _Monitor(learner, rows, validation, schedule, progress)
+    monitor.history.pace = replace(pace or Pace())
     if schedule.solver == "lbfgs":
         _minimise(learner, rows, schedule, monitor)
     else:
@@ -103,40 +139,86 @@ class _Monitor:
         self.schedule, self.progress = schedule, progress
         self.history = History()
         self.best_parameters: Array | None = None
-        self.best_loss = self.last_fall = math.inf
-        self.n_stale_epochs = 0
+        self.best_loss = math.inf
 
     def should_stop(self, loss: float) -> bool:
-        history, schedule = self.history, self.schedule
+        history, schedule, pace = self.history, self.schedule, self.history.pace
         # A blown-up network can stay finite, but no sane one's loss is this large.
         is_bounded = schedule.solver != "lbfgs" and not schedule.allows_any_loss
         if not loss < (1e6 if is_bounded else math.inf):
             raise _divergence(schedule)
         history.losses.append(loss)
+        pace.n_epochs += 1
+        pace.n_rows_seen += self.rows.n_rows
+        self._say(f"Iteration {pace.n_epochs}, loss = {loss:.8f}")
         if self.validation is not None:
-            loss = self.learner.evaluate(self.validation)[0]
-            history.validation_losses.append(loss)
-            if loss < self.best_loss:
-                self.best_loss = loss
-                self.best_parameters = self.learner.state[PARAMETERS].copy()
-        self.n_stale_epochs += 1
-        if loss < self.last_fall - schedule.tol:
-            self.last_fall, self.n_stale_epochs = loss, 0
+            loss = self._validate(self.validation)
+        pace.n_stale_epochs += 1
+        if loss < pace.last_fall - schedule.tol:
+            pace.last_fall, pace.n_stale_epochs = loss, 0
         is_on_target = (
             schedule.target_error is not None
             and self.learner.evaluate(self.rows)[1] <= schedule.target_error
         )
         is_asked = self.progress.end()
-        is_done = is_on_target or self.n_stale_epochs >= schedule.patience
+        is_done = is_on_target or (
+            pace.n_stale_epochs >= schedule.patience and self._gives_up()
+        )
         if is_asked or is_on_target or (is_done and schedule.target_error is None):
             history.failure = None
         elif schedule.target_error is not None:
-            history.failure = f"did not reach target_error={schedule.target_error}"
-        else:
             history.failure = (
-                f"reached max_iter={schedule.max_epochs} while still improving"
+                f"Training did not reach target_error={schedule.target_error}."
             )
+        else:
+            history.failure = _unfinished(schedule)
         return is_asked or is_done
+
+    def _validate(self, validation: Batches) -> float:
+        scorer = self.schedule.scorer
+        scores = np.empty((validation.n_rows, self.learner.sizes[-1] if scorer else 0))
+        loss = self.learner.evaluate(validation, scores)[0]
+        self.history.validation_losses.append(loss)
+        if scorer:
+            self.history.validation_scores.append(scorer(scores, validation))
+            self._say(f"Validation score: {self.history.validation_scores[-1]:f}")
+        if loss < self.best_loss:
+            self.best_loss = loss
+            self.best_parameters = self.learner.state[PARAMETERS].copy()
+        return loss
+
+    def _gives_up(self) -> bool:
+        """Progress has stalled. Slow an adaptive rate down, or else say to stop."""
+        schedule, pace = self.schedule, self.history.pace
+        stalled = (
+            f"{'Training' if self.validation is None else 'Validation'} loss did not "
+            f"improve more than tol={schedule.tol:f} for {schedule.patience} "
+            "consecutive epochs."
+        )
+        is_adaptive = schedule.solver == "sgd" and schedule.learning_rate == "adaptive"
+        if not is_adaptive or pace.rate(schedule) <= _LEAST_RATE:
+            self._say(f"{stalled} Stopping.")
+            return True
+        pace.n_slowdowns, pace.n_stale_epochs = pace.n_slowdowns + 1, 0
+        self._say(f"{stalled} Setting learning rate to {pace.rate(schedule):f}")
+        return False
+
+    def _say(self, message: str) -> None:
+        if self.schedule.verbose:
+            print(message)
+
+
+def _unfinished(schedule: Schedule) -> str:
+    # Programs that were written for MLPClassifier filter its warnings by these words.
+    if schedule.solver == "lbfgs":
+        return (
+            f"lbfgs failed to converge within max_iter={schedule.max_epochs} and "
+            f"max_fun={schedule.max_fun}."
+        )
+    return (
+        f"Stochastic Optimizer: Maximum iterations ({schedule.max_epochs}) reached and "
+        "the optimization hasn't converged yet. Raise max_iter."
+    )
 
 
 def _descend(
@@ -152,7 +234,10 @@ def _descend(
     order = np.arange(rows.n_rows)
     for _ in range(schedule.max_epochs):
         monitor.progress.begin()
-        rng.shuffle(order)
+        if schedule.shuffle:
+            rng.shuffle(order)
+        if (rate := float(monitor.history.pace.rate(schedule))) != step.rate:
+            step = step._replace(rate=rate)
         loss, _ = learner.run(rows, order, step)
         if step.averaging:
             # The running average is what is judged and kept; training goes on without.
@@ -177,6 +262,10 @@ def _descent_step(
         batch_size,
         rate=float(schedule.rate),
         momentum=float(schedule.momentum),
+        is_nesterov=bool(schedule.nesterovs_momentum),
+        beta_1=float(schedule.beta_1),
+        beta_2=float(schedule.beta_2),
+        epsilon=float(schedule.epsilon),
         ridge=float(schedule.ridge),
         lasso=float(schedule.lasso),
         averaging=float(1 / window) if is_validated else 0.0,
@@ -221,7 +310,7 @@ def _minimise(
         callback=after_iteration,
         options={
             "maxiter": schedule.max_epochs,
-            "maxfun": 20 * schedule.max_epochs,
+            "maxfun": schedule.max_fun,
             "gtol": 0 if schedule.target_error else schedule.tol,
         },
     )
@@ -231,4 +320,4 @@ def _minimise(
     if result.success and schedule.target_error is None:
         monitor.history.failure = None
     elif result.status == _ABNORMAL and monitor.history.failure:
-        monitor.history.failure = f"ended abnormally in L-BFGS ({result.message})"
+        monitor.history.failure = f"L-BFGS ended abnormally ({result.message})."

@@ -25,7 +25,7 @@ def choose(
     k: int | None,
     forced: list[int],
 ) -> Choice:
-    if k is not None or threshold == "auto":
+    if k is not None or threshold in ("auto", "significant"):
         margins, mark = np.array([score.margin(criterion) for score in scores]), 0.0
     else:
         margins = textbook(scores, criterion)

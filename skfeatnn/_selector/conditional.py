@@ -5,15 +5,12 @@ from __future__ import annotations
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from skfeatnn._binning.cuts import Binning, bin_indices, choose_cuts
-from skfeatnn._binning.histogram import histogram_of
 from skfeatnn._binning.information import contingency_of, entropy_of
 from skfeatnn._input.values import Values
 from skfeatnn._selector.chance import excess_gain
 from skfeatnn._selector.choice import Choice
-from skfeatnn._selector.scoring import SIGNIFICANCE, Score
+from skfeatnn._selector.scoring import SIGNIFICANCE, Score, coarse_bins
 from skfeatnn._target.target import Target
 
 # Tables have three columns and the class as their axes, so each axis must be short.
@@ -47,7 +44,10 @@ def choose_conditionally(
     the column adds given its best partner and any one other chosen column. Each
     margin is as it was when the column was chosen or last considered.
     """
-    bins = [_coarse_bins(values, score, target.evidence) for score in scores]
+    bins = [
+        coarse_bins(values, s.column, s.tested_cuts, target.evidence, _MAX_BINS)
+        for s in scores
+    ]
     sizes = [int(column.max()) + 1 for column in bins]
     split = [entropy_of(np.bincount(column, target.evidence)) for column in bins]
 
@@ -86,17 +86,3 @@ def choose_conditionally(
             break
         chosen.append(best)
     return Choice(chosen, margins)
-
-
-def _coarse_bins(
-    values: Values, score: Score, weights: NDArray[np.float64]
-) -> NDArray[np.uint8]:
-    column, cuts = score.column, score.tested_cuts
-    numbers = values[column.position]
-    if column.is_quantity and cuts is not None and not len(cuts):
-        # A quantity with no gain of its own has no cuts yet.
-        cuts = choose_cuts(column, histogram_of(numbers, weights), Binning(n_bins=4))
-    bins = bin_indices(numbers, cuts)
-    commonest_first = np.argsort(-np.bincount(bins, weights), kind="stable")
-    ranks = np.argsort(commonest_first)
-    return np.minimum(ranks, _MAX_BINS - 1).astype(np.uint8)[bins]

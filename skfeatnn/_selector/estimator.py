@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -23,11 +24,13 @@ from skfeatnn._binning.cuts import (
     read_cuts,
 )
 from skfeatnn._input import settings
+from skfeatnn._input.frames import as_frame
 from skfeatnn._input.schema import Schema
 from skfeatnn._input.table import Table
 from skfeatnn._selector import conditional
 from skfeatnn._selector.bin_table import bin_table
 from skfeatnn._selector.choice import choose, textbook
+from skfeatnn._selector.relevance import relevant_columns
 from skfeatnn._selector.scoring import score_columns
 from skfeatnn._storage.registry import public_estimator
 from skfeatnn._target.labels import read_weights
@@ -40,17 +43,18 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
     """Keep the columns of a raw table that carry information about the class.
 
     Each column gets one score, whatever its type, and gaps count as a value of their
-    own. A frame goes out as a frame with its dtypes intact. At least one column is
-    always kept.
+    own. A frame goes out as a frame, and a categorical column stays one. At least one
+    column is always kept.
 
     Parameters
     ----------
     criterion : {"gain_ratio", "gain", "symmetric_uncertainty"}, default="gain_ratio"
         The measure that ranks the columns.
-    threshold : "auto", "mean" or float, default="auto"
-        "auto" keeps the columns that beat chance, at the 2.5% level. "mean" (the
-        rule of O'Dea, Griffith and O'Riordan) and a number keep those whose textbook
-        score is above it, with no correction for chance.
+    threshold : "auto", "significant", "mean" or float, default="auto"
+        "auto" drops a column only on good evidence that it adds nothing, alone or with
+        others. "significant" keeps just those that beat chance alone, at the 2.5%
+        level. "mean" (the rule of O'Dea, Griffith and O'Riordan) and a number keep
+        those whose textbook score is above it, with no correction for chance.
     k : int or "all", optional
         Keep this many columns, ranked by their margin over chance. Overrides
         `threshold`. Columns in `always_keep` count towards it.
@@ -66,8 +70,8 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         Most bins under "quantile" and "uniform".
     cuts : dict of column to list, optional
         Rising cuts that override the strategy.
-    categorical_features : list of columns, bool mask or "all", optional
-        Columns whose values are labels, although they look like numbers.
+    categorical_features : list of columns, bool mask, "all" or "from_dtype", optional
+        Columns whose numbers are labels, besides those with a categorical dtype.
     target_type : {"auto", "continuous", "binary", "multiclass"}, default="auto"
         As in TargetEncoder. A continuous y is read in quantile bins. "auto" takes whole
         numbers as continuous if there are over 20, or over 100 that count from 0 or 1.
@@ -75,8 +79,8 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
     Attributes
     ----------
     scores_ : ndarray of shape (n_features,)
-        What the columns were selected by. Under "auto" or `k`, this is the part of
-        the criterion that chance cannot explain, and 0 if there is none.
+        Each column's score alone: the part of the criterion that chance cannot
+        explain, or under "mean" or a number the textbook's. "auto" can keep a 0.
     threshold_ : float
         The score that a column had to pass, or under `k` the lowest that was kept.
     gains_ : ndarray of shape (n_features,)
@@ -106,6 +110,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
     cuts_: dict[str | int, NDArray[Any]]
     _support_: NDArray[np.bool_]
     _schema_: Schema
+    _categorical_: list[int]
 
     def __init__(
         self,
@@ -170,9 +175,16 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
             )
         else:
             choice = choose(scores, self.criterion, self.threshold, k, forced)
+            if k is None and self.threshold == "auto":
+                choice.kept.extend(relevant_columns(data, scores, choice.margins))
 
         self._schema_ = data.schema.without_levels()
         self._support_ = np.isin(np.arange(table.n_columns), choice.kept)
+        declared = settings.listed_positions(
+            table, self.categorical_features, "categorical_features", warns=False
+        )
+        kept = np.flatnonzero(self._support_).tolist()
+        self._categorical_ = [index for index, p in enumerate(kept) if p in declared]
         self.scores_ = choice.margins.clip(0)
         lowest_kept = float(self.scores_[self._support_].min())
         self.threshold_ = choice.threshold if k is None else lowest_kept
@@ -184,16 +196,20 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
     def _check_parameters(self) -> None:
         criteria = ("gain_ratio", "gain", "symmetric_uncertainty")
         checks.check_option(self, "criterion", criteria)
-        checks.check_real(self, "threshold", 0, also=["auto", "mean"])
+        checks.check_real(self, "threshold", 0, also=["auto", "significant", "mean"])
         checks.check_integer(self, "k", 1, also=[None, "all"])
         checks.check_flags(self, "conditional")
         checks.check_option(self, "strategy", STRATEGIES)
         checks.check_integer(self, "n_bins", 2, MAX_BINS)
-        if self.conditional and self.k is None and self.threshold != "auto":
+        if (
+            self.conditional
+            and self.k is None
+            and self.threshold not in ("auto", "significant")
+        ):
             raise ValueError("conditional=True needs `k`, or threshold='auto'.")
 
     def transform(self, X: Any) -> Any:
-        """Return the chosen columns, unchanged.
+        """Return the chosen columns, with their values unchanged.
 
         Parameters
         ----------
@@ -203,11 +219,25 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         Returns
         -------
         data frame, ndarray or sparse matrix of shape (n_samples, n_selected)
-            A frame of the same library for a frame, and sparse for sparse.
+            A frame of the same library for a frame, and sparse for sparse. Columns in
+            `categorical_features` get a categorical dtype, so that the next step knows
+            them. An array that has any becomes a pandas frame.
         """
         table = self._open_fitted(X)
         self._schema_.check(table)
-        return table.select(self.get_support(indices=True)).native
+        chosen = table.select(self.get_support(indices=True))
+        output = getattr(self, "_sklearn_output_config", {}).get("transform")
+        output = output or get_config()["transform_output"]
+        library = None if output == "default" else output
+        # scikit-learn's own conversion between libraries would lose the dtypes.
+        if chosen.is_sparse or not (
+            self._categorical_ or (library and chosen.is_frame)
+        ):
+            return chosen.native
+        frame = as_frame(chosen, library, self._categorical_)
+        if isinstance(frame, pd.DataFrame) and isinstance(X, pd.DataFrame):
+            frame.index = X.index
+        return frame
 
     def inverse_transform(self, X: Any) -> Any:
         """Put the columns back in their places, with zeros for the dropped ones.

@@ -12,7 +12,8 @@ from skfeatnn._binning.cuts import Binning, Cuts, bin_indices, choose_cuts
 from skfeatnn._binning.histogram import histogram_of
 from skfeatnn._binning.information import Information, contingency_of, information_of
 from skfeatnn._input.columns import Column
-from skfeatnn._input.values import Compact
+from skfeatnn._input.quantiles import quantile_boundaries
+from skfeatnn._input.values import Compact, Floats, Values
 from skfeatnn._selector.chance import excess_gain, excess_trend
 from skfeatnn._target.training_set import TrainingSet
 
@@ -87,3 +88,17 @@ def _score(column: Column, compact: Compact, binning: Binning) -> Score:
     gain = excess_gain(table, int(table.bin[-1]) + 1, significance)
     views.append(information._replace(gain=gain))
     return Score(column, cuts, information, tuple(views), cuts)
+
+
+def coarse_bins(
+    values: Values, column: Column, cuts: Floats | None, weights: Floats, max_bins: int
+) -> NDArray[np.uint8]:
+    """Number the bins, the commonest first. A quantity with no cuts is in quartiles."""
+    numbers = values[column.position]
+    is_long = column.kind == "ordered" and len(column.levels) > max_bins
+    if (column.is_quantity or is_long) and (cuts is None or not len(cuts)):
+        histogram = histogram_of(numbers, weights)
+        cuts = histogram.values[quantile_boundaries(histogram.weights, 4)]
+    bins = bin_indices(numbers, cuts)
+    ranks = np.argsort(np.argsort(-np.bincount(bins, weights), kind="stable"))
+    return np.minimum(ranks, max_bins - 1).astype(np.uint8)[bins]

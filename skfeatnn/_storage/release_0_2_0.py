@@ -9,6 +9,17 @@ import numpy as np
 
 from skfeatnn._storage.registry import Record, records_in
 
+_NETWORK_PARAMETERS = {
+    "learning_rate": "constant",
+    "power_t": 0.5,
+    "shuffle": True,
+    "verbose": False,
+    "beta_1": 0.9,
+    "beta_2": 0.999,
+    "epsilon": 1e-8,
+    "max_fun": 15_000,
+}
+
 
 def upgrade(estimator: Record) -> Record:
     """Give each new field the value that keeps the model's behaviour."""
@@ -16,6 +27,21 @@ def upgrade(estimator: Record) -> Record:
         fields: dict[str, Any] = record.fields
         if record.name == "Column":
             fields["matching"] = "exact" if fields.pop("is_exact") else "numerals"
+        elif record.name in ("BackpropClassifier", "BackpropRegressor"):
+            fields |= _NETWORK_PARAMETERS
+            fields["nesterovs_momentum"] = fields["solver"] != "sgd"
+            if "_network_" in fields:
+                fields |= {"t_": 0, "validation_scores_": None}
+                fields |= {"_is_multilabel_": False} if "classes_" in fields else {}
+        elif record.name == "Stream":
+            counts = "n_epochs", "n_rows_seen", "n_slowdowns", "n_stale_epochs"
+            fields["pace"] = Record(
+                "Pace", dict.fromkeys(counts, 0) | {"last_fall": np.inf}
+            )
+        elif record.name == "InfoGainSelector" and "_support_" in fields:
+            fields["_categorical_"] = []
+        elif record.name == "FringeFeatureConstructor" and "features_" in fields:
+            fields["_passes_input_"] = False
         elif record.name == "Member":
             fields["has_searched"] = True
         elif record.name == "Network" and fields["bounds"] is not None:

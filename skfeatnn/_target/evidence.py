@@ -24,6 +24,8 @@ _DOUBTFUL_FREEDOM = 100
 _FEW_NUMBERS = 30
 # A row whose weight is no count stands for this many cases, if nothing says otherwise.
 _UNKNOWN_CASES = 1000
+# A table that fills this share of its likely combinations is wholly coarse.
+_FULL = 0.75
 _N_BINS, _N_SWEEPS, _SAMPLE_UNITS = 16, 3, 4096
 
 
@@ -63,7 +65,9 @@ def weigh_cells(
 
     # Near 1 where separate cases often look alike, or where a row may be an average.
     few = 0 if is_of_classes else 1 / (1 + (units.n_rows / _FEW_NUMBERS) ** 4)
-    coarseness = max(mixed_share, occupancy_of(units, unordered), few) ** 3
+    coarseness = (
+        max(mixed_share, min(occupancy_of(units, unordered) / _FULL, 1), few) ** 3
+    )
     kept = np.ones(units.n_rows)
     np.minimum.at(kept, unit, heavy * (usual / heavy) ** mixed_share / weights)
     shrunk, residuals, leverage = weights * kept[unit], centred, 0.0

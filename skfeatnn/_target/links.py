@@ -20,13 +20,14 @@ AddNode = Callable[..., str]
 class Link(NamedTuple):
     """`of_mean` gives the score, `inverse` the mean, and `slope` how fast that rises.
 
-    `unit` follows a reason's size. `sql` is the inverse with {} for the score, and
-    `onnx` builds it.
+    `activation` names the inverse, `sql` writes it with {} for the score, and `onnx`
+    builds it. `unit` follows a reason's size.
     """
 
     of_mean: Callable[[Floats], Floats]
     inverse: Callable[[Floats], Floats]
     slope: Callable[[Floats], Floats]
+    activation: str
     unit: str
     sql: str
     onnx: Callable[[AddNode, str], str]
@@ -36,6 +37,7 @@ IDENTITY = Link(
     of_mean=lambda mean: mean,
     inverse=lambda score: score,
     slope=np.ones_like,
+    activation="identity",
     unit="more",
     sql="{}",
     onnx=lambda add, score: score,
@@ -44,6 +46,7 @@ LOG = Link(
     of_mean=lambda mean: np.log(mean.clip(1e-9)),
     inverse=lambda score: np.exp(np.minimum(score, _LARGEST_EXPONENT)),
     slope=lambda mean: mean,
+    activation="exp",
     unit="on the log scale",
     sql="EXP({})",
     onnx=lambda add, score: add("Exp", score),
@@ -52,6 +55,7 @@ LOGIT = Link(
     of_mean=lambda mean: logit(mean.clip(1e-9, 1 - 1e-9)),
     inverse=expit,
     slope=lambda mean: mean * (1 - mean),
+    activation="logistic",
     unit="log-odds",
     sql="1 / (1 + EXP(-{}))",
     onnx=lambda add, score: add(

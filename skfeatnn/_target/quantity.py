@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.utils import column_or_1d
 
 from skfeatnn._input.caller import warn
@@ -33,6 +34,7 @@ def read_quantity(
     y: Any, weights: Floats, loss: str, allows_several: bool = False
 ) -> Target:
     """Read numbers in the loss's range, leaving out the rows of weight 0."""
+    y = y.toarray() if sparse.issparse(y) else y
     check_length(y, len(weights))
     cells = np.asarray(y, dtype=object if isinstance(y, list) else None)
     if cells.ndim != 2 or not allows_several:

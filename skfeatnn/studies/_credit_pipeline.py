@@ -71,6 +71,7 @@ def paper_pipeline(
         scale_inputs=False,
         init_range=1.0,
         solver="sgd",
+        nesterovs_momentum=False,
         batch_size=32,
         learning_rate_init=0.02,
         alpha=0.0,

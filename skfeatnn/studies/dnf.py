@@ -171,7 +171,7 @@ def _recovery(
     )
     for name, constructor in (
         ("published", _published()),
-        ("default", FringeFeatureConstructor()),
+        ("default", FringeFeatureConstructor(keep="selected")),
     ):
         model = make_pipeline(constructor, BackpropClassifier(random_state=seed)).fit(
             X, y
@@ -192,6 +192,7 @@ def _network(n_inputs: int, is_noisy: bool) -> BackpropClassifier:
         activation="logistic",
         loss="squared_error",
         solver="sgd",
+        nesterovs_momentum=False,
         batch_size=1,
         learning_rate_init=0.25,
         momentum=0.5,

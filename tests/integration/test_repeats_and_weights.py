@@ -126,7 +126,7 @@ def test_rows_that_are_only_close_get_no_warning(data):
 def test_copies_are_no_evidence_for_selection_cuts_or_features():
     noise = np.random.default_rng(4).permutation(y)
     data = np.tile(X, (8, 1)), np.tile(noise, 8)
-    assert InfoGainSelector().fit(*data).get_support().sum() <= 1
+    assert InfoGainSelector(threshold="significant").fit(*data).get_support().sum() <= 1
     assert len(ThermometerEncoder(strategy="mdl").fit(*data).bits_) == 1
     assert n_constructed(*data) == 0
 
@@ -245,7 +245,13 @@ def test_weights_that_are_not_counts_are_no_evidence(weighting, form):
         "cents": amounts.round(2),
         "one huge": np.append(1e9, np.ones(1999)),
     }[weighting]
-    assert InfoGainSelector().fit(noise, labels, weights).get_support().sum() <= 2
+    assert (
+        InfoGainSelector(threshold="significant")
+        .fit(noise, labels, weights)
+        .get_support()
+        .sum()
+        <= 2
+    )
     assert n_constructed(noise, labels, weights) == 0
     model = FeatNNClassifier(n_members=2, random_state=0).fit(noise, labels, weights)
     assert model.constructed_features_.empty

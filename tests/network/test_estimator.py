@@ -219,7 +219,7 @@ def test_divergence_names_the_learning_rate(data, solver, rate):
 def test_warm_start_goes_on(data):
     X, y, *_ = data
     fitted = network(warm_start=True, max_iter=5).fit(X, y).fit(X, y)
-    assert fitted.n_iter_ == 10
+    assert (fitted.n_iter_, len(fitted.loss_curve_)) == (5, 10)
     assert fitted.loss_curve_[5] < fitted.loss_curve_[4]
     before = fitted.predict_proba(X)
     with pytest.raises(ValueError, match="hidden_layer_sizes"):

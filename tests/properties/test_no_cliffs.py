@@ -189,7 +189,7 @@ def test_ten_more_rows_in_a_second_population(n_far):
 def test_a_threshold_is_not_put_on_the_edge_of_a_wide_gap():
     loans = pd.DataFrame({"amount": [250, 500, 1000, 2000] * 50})
     near = pd.DataFrame({"amount": [999.99, 1000, 1999.99, 2000]})
-    for model in (ScorecardClassifier(), FringeFeatureConstructor()):
+    for model in (ScorecardClassifier(), FringeFeatureConstructor(keep="selected")):
         model.fit(loans, loans.amount == 1000)
         outputs = getattr(model, "predict_proba", getattr(model, "transform", None))(
             near

@@ -48,12 +48,16 @@ def test_scores_and_cuts_equal_wekas(frame, german):
 
 
 def test_each_rule_selects_by_its_scores(german):
-    for settings in ({}, {"threshold": "mean"}, {"threshold": 0.02}):
+    for settings in (
+        {"threshold": "significant"},
+        {"threshold": "mean"},
+        {"threshold": 0.02},
+    ):
         selector = InfoGainSelector(**settings).fit(*german)
         assert_array_equal(
             selector.get_support(), selector.scores_ > selector.threshold_
         )
-        if settings:
+        if settings["threshold"] != "significant":
             assert_array_equal(selector.scores_, selector.gain_ratios_)
     assert [len(kept(*german, k=k, threshold=1)) for k in (3, 99, "all")] == [3, 20, 20]
 
@@ -167,7 +171,8 @@ def test_conditional_skips_copies_and_finds_partners(frame):
         }
     )
     assert kept(X, y, k=2) == ["strong", "copy"]
-    assert "partner" not in kept(X, y)
+    assert "partner" not in kept(X, y, threshold="significant")
+    assert "partner" in kept(X, y)
     assert "copy" not in kept(X, y, k=2, conditional=True)
     assert kept(X, y, conditional=True) == ["strong", "weak", "partner"]
 

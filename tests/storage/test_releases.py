@@ -35,6 +35,18 @@ def assert_same(found, expected):
             assert_allclose(found[key], value, rtol=0, atol=1e-6, err_msg=key)
 
 
+def parameters(model, as_then=False):
+    """Print the parameters, or those that stand for them under the old defaults."""
+    # A Pipeline's own defaults change with scikit-learn.
+    if steps := getattr(model, "steps", getattr(model, "transformer_list", None)):
+        return [parameters(step, as_then) for _, step in steps]
+    if as_then and getattr(model, "keep", None) == "auto":
+        model = clone(model).set_params(keep="selected")
+    if as_then and getattr(model, "solver", None) == "sgd":
+        model = clone(model).set_params(nesterovs_momentum=False)
+    return repr(model)
+
+
 @pytest.mark.parametrize(
     ("path", "name"), WIDE, ids=[f"{path.stem} {name}" for path, name in WIDE]
 )
@@ -45,10 +57,7 @@ def test_a_stored_model_opens_whole(path, name):
     assert_same(outputs(pickle.loads(pickle.dumps(model)), new), expected)
     if hasattr(model, "to_json"):
         assert_same(outputs(skfeatnn.from_json(model.to_json()), new), expected)
-    # A Pipeline's own defaults change with scikit-learn.
-    assert repr(getattr(model, "steps", model)) == repr(
-        getattr(template, "steps", template)
-    )
+    assert parameters(model) == parameters(template, as_then=True)
     assert type(model).__name__ in estimator_html_repr(model)
     refits = [outputs(m.fit(X, y), X) for m in (clone(model), model)]
     assert_same(*refits)

@@ -37,7 +37,7 @@ def with_findings(
     member: Member, additive: Terms, held_out: TrainingSet | None, sample: TrainingSet
 ) -> Member:
     """Measure features on `sample`, and test them on the rows that are held out."""
-    formulas = FeatureMap(tuple(feature.formula for feature in member.constructed))
+    formulas = FeatureMap(member.constructed.formulas())
     if not len(formulas):
         return member
     effects = _effects(member, sample)
@@ -53,7 +53,7 @@ def confirmed(
     features: FeatureList, additive: Terms, searched: TrainingSet, held_out: TrainingSet
 ) -> FeatureList:
     """Keep the features that also add to the additive model on rows it never saw."""
-    formulas = FeatureMap(tuple(feature.formula for feature in features))
+    formulas = FeatureMap(features.formulas())
     expected, found = (_z_scores(formulas, additive, d) for d in (searched, held_out))
     is_kept = (found * np.sign(expected)).max(axis=1) > -ndtri(
         _SIGNIFICANCE / found.size

@@ -99,7 +99,7 @@ def fit_candidates(
     data, constructed = problem.data, plan.constructed
     if constructed is None:
         constructed = search(problem, is_held_out, rng)
-    formulas = tuple(feature.formula for feature in constructed)
+    formulas = constructed.formulas()
     bits = _bits(problem, additive)
     bits += tuple(f for f in problem.initial_features if f not in formulas)
     inputs = FeatureMap(bits + formulas)
@@ -137,7 +137,7 @@ def losses_of_features_alone(
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """Return the held-out losses of a network on features alone, and the additive's."""
-    inputs = FeatureMap(tuple(feature.formula for feature in constructed))
+    inputs = FeatureMap(constructed.formulas())
     training, validation = _split(problem, inputs, is_held_out, None)
     _, losses = _train_on_features(problem, inputs.features, training, validation, rng)
     held = validation.target
@@ -251,7 +251,7 @@ def _train(
         estimator.set_params(alpha=_PRIOR * step_weight / n_cases)
         if step_share < 1 / _LONG_EPOCH:
             estimator.set_params(n_iter_no_change=1)
-    settings = estimator._settings()._replace(scale_inputs=_BYTE / ranges)
+    settings = estimator._settings()._replace(scale_inputs=_BYTE / ranges, scorer=None)
     fit = fit_network(settings, training, validation if is_validated else None, rng)
     losses = np.empty(0)
     if is_validated:

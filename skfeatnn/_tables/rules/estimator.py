@@ -55,8 +55,8 @@ class NeuroRuleClassifier(TableClassifier):
     class_weight : dict or "balanced", optional
         The cost of getting each class wrong, such as ``{"bad": 5, "good": 1}``. It
         moves the rules' labels, and neither their conditions nor their rates.
-    categorical_features : list of columns, bool mask or "all", optional
-        Columns whose values are labels, although they look like numbers.
+    categorical_features : list of columns, bool mask, "all" or "from_dtype", optional
+        Columns whose numbers are labels, besides those with a categorical dtype.
     special_codes : dict of column to list, optional
         Values such as -999 that are no quantities. Each gets an effect of its own.
     cuts : dict of column to list, optional
@@ -288,6 +288,15 @@ class NeuroRuleClassifier(TableClassifier):
         counts = report.class_counts(self._predictor_, values, target)
         rates = rate_columns(counts, target.class_totals, self.classes_, self._event_)
         return self._described(counts).to_frame().assign(**rates)
+
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Each column's share of the entropy that the rules remove in training.
+
+        A rule's part is shared equally among its columns.
+        """
+        check_is_fitted(self)
+        return report.importances(self._with_default(), self.n_features_in_)
 
     def _described(self, counts: NDArray[np.float64]) -> RuleList:
         return report.describe(

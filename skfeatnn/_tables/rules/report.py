@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skfeatnn._binning.information import xlog2x
 from skfeatnn._input.formatting import text_value
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.conditions import Condition, Formula
@@ -131,6 +132,20 @@ def describe(
             )
         )
     return rules
+
+
+def importances(rules: RuleList, n_columns: int) -> Floats:
+    """Credit each rule with the gain of parting its rows from those of later rules."""
+    masses = np.array([np.multiply(rule.support, rule.probabilities) for rule in rules])
+    left, found = np.cumsum(masses[::-1], axis=0)[::-1], np.zeros(n_columns)
+    rule_length, left_length = (
+        xlog2x(m.sum(1)) - xlog2x(m).sum(1) for m in (masses, left)
+    )
+    gains = (left_length[:-1] - left_length[1:] - rule_length[:-1]).clip(0)
+    for rule, gain in zip(rules, gains, strict=False):
+        columns = list({condition.column.position for condition in rule.conditions})
+        found[columns] += gain / len(columns)
+    return found / (found.sum() or 1)
 
 
 def _line(index: int, rule: Rule) -> str:

@@ -66,7 +66,7 @@ def fit_teachers(
         ]
     )
     inputs = list(compress(member.feature_map.features, member.network.inputs_used_))
-    constructed = [f.formula for f in member.constructed if f.formula in inputs]
+    constructed = [f for f in member.constructed.formulas() if f in inputs]
     network = Teacher(
         "network",
         predictor_of([member], schema, target.loss),

@@ -15,7 +15,7 @@ from skfeatnn._input.schema import Schema
 from skfeatnn._input.values import Floats
 from skfeatnn._model.additive import AdditiveHead
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._target.losses import Loss
+from skfeatnn._target.losses import LogLoss, Loss
 from skfeatnn._target.training_set import TrainingSet
 
 
@@ -111,3 +111,20 @@ def reversed_rows(head: AdditiveHead, has_classes: bool) -> NDArray[np.bool_]:
     term = np.repeat(np.arange(len(head.terms)), [len(t.rows) for t in head.terms])
     is_reversed = np.bincount(term, products) < -1e-9 * np.abs(products).sum()
     return np.append(False, is_reversed[term])
+
+
+def importances(predictor: Predictor) -> Floats:
+    """Return each column's share of the terms' standard deviations in training."""
+    head, found = head_of(predictor), np.zeros(len(predictor.schema.columns))
+    counts = counts_of(head)
+    sizes = counts.sum(axis=1) if isinstance(predictor.loss, LogLoss) else counts[:, 0]
+    shares = iter(sizes[1:] / sizes[0])
+    for term in head.terms:
+        share = np.fromiter(shares, float, len(term.rows))
+        start, end = np.array([row.ends for row in term.rows]).swapaxes(0, 1)
+        # A sloped row's values are taken as evenly spread along it.
+        squares = share @ (start**2 + start * end + end**2) / 3
+        variance = (squares - (share @ (start + end) / 2) ** 2).clip(0).sum()
+        columns = list(term.rows[0].formula.columns)
+        found[columns] += np.sqrt(variance) / len(columns)
+    return found / (found.sum() or 1)

@@ -57,8 +57,8 @@ class ScorecardClassifier(Scorecard, TableClassifier):
     class_weight : dict or "balanced", optional
         Weights for the classes in the loss. They distort the probabilities, so prefer
         a decision threshold for costs.
-    categorical_features : list of columns, bool mask or "all", optional
-        Columns whose values are labels, although they look like numbers.
+    categorical_features : list of columns, bool mask, "all" or "from_dtype", optional
+        Columns whose numbers are labels, besides those with a categorical dtype.
     special_codes : dict of column to list, optional
         Values such as -999 that are no quantities. Each gets an effect of its own.
     cuts : dict of column to list, optional

@@ -159,6 +159,15 @@ class Scorecard(TableModel):
         sloped = rows.columns[rows.columns.str.fullmatch("low|high|.*_at_high")]
         return rows.drop(columns=sloped).assign(gain=gains).reset_index(drop=True)
 
+    @property
+    def feature_importances_(self) -> NDArray[np.float64]:
+        """Each column's share of the terms' standard deviations in training.
+
+        An interaction's is shared equally among its columns.
+        """
+        check_is_fitted(self)
+        return card.importances(self._predictor_)
+
     def _table_of(self, counted: AdditiveHead) -> pd.DataFrame:
         figures = self._figures(card.counts_of(counted))
         figures["is_reversed"] = card.reversed_rows(counted, is_classifier(self))
