@@ -63,7 +63,6 @@ SWITCHES: dict[str, dict[str, tuple[str, Any]]] = {
             "_constructor.pruned._Search._from_inside",
             gives(set()),
         ),
-        "reach past a fringe": ("_constructor.proposals._REACH", 0),
         "finer thresholds": ("_constructor.pruned.sharper_threshold", gives(None)),
     },
     "network": {

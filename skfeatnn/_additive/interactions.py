@@ -96,13 +96,15 @@ class InteractionSearch:
                 break
         return history
 
-    def has_pair(self) -> bool:
-        """Say whether any two single conditions interact by more than chance."""
-        gains = self._projection(*self._derivatives()).pair_gains()
-        best = islice(best_pairs(gains, self.singles, len(self.singles)), 1)
-        return any(
-            gains[a, b] > self.price(self.singles[a] + self.singles[b]) for a, b in best
+    def paying(self, terms: list[Conjunction]) -> list[Conjunction]:
+        """Return the terms that add to the fit what naming a pair would cost."""
+        admitted, _ = self._projection(*self._derivatives()).admit(
+            np.array([self.holds(term) for term in terms], np.float32),
+            np.array([min(self.price(term), 2 * self.unit_price) for term in terms]),
+            np.zeros(len(terms)),
+            len(terms),
         )
+        return [terms[index] for index in admitted]
 
     def _cost(self, spread: float) -> float:
         return self.fit.misfit(self.fit.scores) / spread + sum(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +13,9 @@ from scipy.special import ndtri
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.bins import Bins
 from skfeatnn._features.monotone import Signs
+from skfeatnn._features.slots import bins_of, has_step, slots_of
 from skfeatnn._features.thermometer import Code
 from skfeatnn._input.values import Floats
-from skfeatnn._model.compiled_ramps import CompiledRamps
 
 # The kinds of parameter. Those of one kind in one column share a prior variance.
 STEP, TREND, LEVEL, STATE, TERM = range(5)
@@ -57,14 +56,6 @@ class ColumnPart(Part):
         """The number of slots before the states'."""
         return self.bins.n_seen + self.code.is_sloped
 
-    @property
-    def farness(self) -> float:
-        """From 0 to 1, how far the column's widest gap is from an ordinary step."""
-        jumps = self.scales[
-            len(self.code.steps) + 1 : len(self.kinds) - len(self.code.flags)
-        ]
-        return float(jumps.max(initial=0) / _JUMP_SCALE) if self.code.steps else 0.0
-
     def slot_sums(self, by_row: Floats) -> Floats:
         sums = self.slots.T @ by_row
         sums[self.commonest] = by_row.sum(axis=0) - sums.sum(axis=0)
@@ -94,10 +85,19 @@ def _column_part(
 ) -> ColumnPart:
     """A state has the ordinary values' mean effect, plus a parameter if seen."""
     column = code.column
-    cuts = code.stand_ins[1:-1] if code.is_sloped else code.cuts
-    bins = Bins(column, np.array([0.5]) if column.kind == "boolean" else cuts)
+    bins = bins_of(code)
     n_seen, n_slots = bins.n_seen + code.is_sloped, len(bins) + code.is_sloped
-    slot, row, share = _slots_of(table, code, bins)
+    (slot, fraction), row = (
+        slots_of(table, code, bins),
+        np.arange(len(weights), dtype=np.int32),
+    )
+    share = 1 - fraction
+    if code.is_sloped:
+        slot, share = (
+            np.column_stack([slot, slot + 1]).ravel(),
+            np.column_stack([share, fraction]).ravel(),
+        )
+        row = row.repeat(2)
     totals = np.bincount(slot, share * weights[row], n_slots)[:n_seen]
     commonest, shares = int(totals.argmax()), totals / (totals.sum() or 1)
     is_kept = (slot != commonest) & (share > 0)
@@ -111,7 +111,7 @@ def _column_part(
         kinds, scales = np.full(n_seen, LEVEL), np.ones(n_seen)
         basis = _level_basis(shares, commonest, of_states)
     else:
-        shape, kinds, scales = _shape_basis(code, bins, shares)
+        shape, kinds, scales = _shape_basis(code, shares)
         shape -= shape[commonest]
         means = np.tile(shares @ shape, (len(states), 1))
         blank = np.zeros((n_seen, is_seen.sum()))
@@ -120,24 +120,6 @@ def _column_part(
     kinds = np.append(kinds, np.full(is_seen.sum(), STATE))
     scales = np.append(scales, np.ones(is_seen.sum()))
     return ColumnPart(slots, basis, kinds, scales, signs, code, bins, commonest)
-
-
-def _slots_of(
-    table: BinnedTable, code: Code, bins: Bins
-) -> tuple[NDArray[np.int32], NDArray[np.int32], Floats]:
-    """Return slots, the rows that lie in them, and those rows' shares in them."""
-    rows = np.arange(table.target.n_rows, dtype=np.int32)
-    if not code.is_sloped:
-        return table.merged_bins(bins), rows, np.ones(len(rows))
-    ramps: Any = code.steps
-    (below,), (fractions,) = CompiledRamps(ramps).read(table.values)
-    below = below.astype(np.int32)
-    if code.flags:
-        of_row = table.merged_bins(bins)
-        is_state = of_row >= bins.n_seen
-        below[is_state], fractions[is_state] = of_row[is_state], 1
-    slots = np.column_stack([below, below + 1]).ravel()
-    return slots, rows.repeat(2), np.column_stack([1 - fractions, fractions]).ravel()
 
 
 def _level_basis(shares: Floats, commonest: int, of_states: Floats) -> sparse.csr_array:
@@ -151,18 +133,10 @@ def _level_basis(shares: Floats, commonest: int, of_states: Floats) -> sparse.cs
     return sparse.vstack([of_levels, below], format="csr")
 
 
-def _shape_basis(
-    code: Code, bins: Bins, shares: Floats
-) -> tuple[Floats, NDArray[np.intp], Floats]:
+def _shape_basis(code: Code, shares: Floats) -> tuple[Floats, NDArray[np.intp], Floats]:
     """Return the basis, kinds and scales of each step, of a trend, and of any jumps."""
     n_steps = len(code.steps)
-    heights = np.tri(len(shares), n_steps, -1)
-    if len(shares) > n_steps + 1:
-        # A bin with no values has no step of its own.
-        lowest = bins.examples[: len(shares)]
-        heights = np.array(
-            [[step.passes(x) for step in code.steps] for x in lowest], float
-        )
+    heights = np.tri(len(shares), len(shares) - 1, -1)[:, has_step(code, len(shares))]
     if n_steps <= 1:
         # The step of a bit spans about two standard deviations.
         return heights, np.full(n_steps, TREND), np.full(n_steps, 4.0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -54,6 +55,16 @@ class Bins:
     def n_seen(self) -> int:
         """The number of bins before the states. A new level is a state."""
         return self.states()[0][0]
+
+    def of_one(self, number: float) -> int:
+        """Like `of`, without the cost of a call to NumPy."""
+        if number != number:
+            return self.n_ordinary
+        if self.column.kind == "unordered":
+            return int(number) if number >= 0 else self.n_ordinary - 1
+        if number in self.column.special:
+            return self.n_ordinary + 1 + self.column.special.index(number)
+        return bisect_right(self.cuts, number)
 
     def of(self, numbers: NDArray[np.float64]) -> NDArray[np.intp]:
         """Return each number's bin."""

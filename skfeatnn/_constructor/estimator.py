@@ -21,7 +21,7 @@ from skfeatnn._constructor.inputs import inputs_of, output_matrix, sparse_output
 from skfeatnn._constructor.report import Describer, FeatureList, Generation
 from skfeatnn._constructor.residual import construct_on_residuals
 from skfeatnn._constructor.stages import Limits
-from skfeatnn._constructor.sufficiency import features_suffice
+from skfeatnn._constructor.sufficiency import beyond_the_input, features_suffice
 from skfeatnn._features.constraints import read_barriers, read_features
 from skfeatnn._input.pooling import FEW_LEVELS, Pooling
 from skfeatnn._input.table import Table
@@ -61,7 +61,8 @@ class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
         The output. "selected" is what the last tree tests. "added" puts the input
         before those: each number as it is, and a bit for each level and for gaps.
         "auto" is "selected" where those clearly suffice, or under ``prune=False`` or
-        "residual", and otherwise "added". "constructed" is the features that join
+        "residual", and otherwise "added" without the conjunctions that add nothing to
+        the input. "constructed" is the features that join
         several conditions, and "all" adds the starting ones and every single one.
     max_generations : int, default=30
         Most trees in a run.
@@ -241,6 +242,8 @@ class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
     def _output(self, found: Construction, data: BinnedTable) -> Sequence[Any]:
         selected = found.selected
         if self._passes_input_ and (inputs := inputs_of(data)):
+            if self.keep == "auto":
+                selected = tuple(beyond_the_input(selected, data, found.offered))
             # A test of a bit or of a level is an input already.
             known = {
                 each

@@ -16,8 +16,6 @@ from skfeatnn._search.tree import Tree
 
 # These were tuned on the concepts of the `noise` benchmark, for time against recovery.
 _N_SEEDS = 12
-# Literals that may be added to a fringe before any has to pay.
-_REACH = 4
 _BEAM_DEPTH = 6
 # Words that the beam may scan for each length of term.
 _BEAM_WORK = 2**22
@@ -38,9 +36,7 @@ def from_tree(
     nodes = best_first[is_rich[best_first]][:_N_SEEDS].tolist()
     paths = {grammar.allowed_part(tree.path(node)) for node in nodes}
     fringes = {path[:2] for path in paths}
-    return {polish(packed, rows, path, grammar, price) for path in paths} | {
-        polish(packed, rows, fringe, grammar, price, _REACH) for fringe in fringes
-    }
+    return {polish(packed, rows, seed, grammar, price) for seed in paths | fringes}
 
 
 def from_beam(packed: Packed, rows: Words, grammar: Grammar, price: float) -> set[Term]:

@@ -1,4 +1,4 @@
-"""Whether constructed features say all that a table's columns say about its class."""
+"""Whether constructed features say all that the columns do, and which say more."""
 
 from __future__ import annotations
 
@@ -7,11 +7,20 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import chdtri
 
+from skfeatnn._additive.design import Design
+from skfeatnn._additive.interactions import InteractionSearch
+from skfeatnn._additive.parts import column_parts
+from skfeatnn._additive.solver import AdditiveFit
+from skfeatnn._additive.terms import TermRules
+from skfeatnn._binning.binned_table import BinnedTable
+from skfeatnn._features.coding import merged_codes
+from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.conditions import Formula
 from skfeatnn._model.feature_map import FeatureMap, each_holds
+from skfeatnn._model.simplify import is_conjunction
 from skfeatnn._target.training_set import TrainingSet
 
-_MAX_ROWS = 20_000
+_MAX_ROWS, _N_BINS = 20_000, 16
 # The most log loss that the columns could still remove, for features to stand alone.
 _NEGLIGIBLE = 0.02
 # The chance that features which do suffice are doubted for one column.
@@ -49,3 +58,30 @@ def features_suffice(
         1, _FALSE_ALARMS / len(squares)
     )
     return bool(is_quiet and max(excess, 0) + 2 * error < 2 * sizes.sum() * _NEGLIGIBLE)
+
+
+def beyond_the_input(
+    features: Sequence[Formula], data: BinnedTable, given: Sequence[Formula]
+) -> list[Formula]:
+    """Drop the conjunctions that say nothing which the columns do not say by adding up.
+
+    Those were fitted to the labels, so they would only mislead a later early stop.
+    """
+    joined = {
+        f: f.conditions
+        for f in features
+        if len(f.columns) > 1 and is_conjunction(f) and f not in given
+    }
+    if not joined:
+        return list(features)
+    data = data.sample(_MAX_ROWS)
+    codes, target = merged_codes(data, False, _N_BINS), data.target
+    with single_threaded_blas():
+        fit = AdditiveFit(
+            Design(column_parts(data, codes, target.weights, {}), target.n_rows), target
+        )
+        fit.learn(2)
+        paying = InteractionSearch(fit, data, TermRules(1)).paying(
+            list(joined.values())
+        )
+    return [f for f in features if f not in joined or joined[f] in paying]

@@ -12,6 +12,7 @@ from skfeatnn._export.onnx_graph import Graph
 from skfeatnn._input.columns import OTHER, Column
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._model.forest import Forest
 from skfeatnn._model.ramp import Ramp
 from skfeatnn._model.weighted_sums import WeightedSums
 
@@ -30,7 +31,7 @@ class FeatureNodes:
         self, graph: Graph, feature_map: FeatureMap, inputs: list[str]
     ) -> None:
         self._graph, self._map, self._inputs = graph, feature_map, inputs
-        self._binned: dict[int, tuple[str, Values]] = {}
+        self._binned: dict[Any, tuple[str, Values]] = {}
 
     def sums(self, weights: Floats) -> list[str]:
         """Return tensors of shape (n, width) that add up to the weighted sums."""
@@ -54,7 +55,7 @@ class FeatureNodes:
                     graph.add("MatMul", self._heights(features), weights[indices])
                 )
             else:
-                bins, examples = self._bins(features[0].conditions[0].column)
+                bins, examples = self._grid_bins(features[0].conditions[0].column)
                 sums = WeightedSums(FeatureMap(tuple(features)), weights[indices])
                 parts.append(graph.add("Gather", sums.of_rows(examples), bins))
         return parts
@@ -65,7 +66,7 @@ class FeatureNodes:
             operator = formula.operator.title()
             parts = map(self._holds, formula.parts)
             return reduce(lambda a, b: self._graph.add(operator, a, b), parts)
-        bins, examples = self._bins(formula.conditions[0].column)
+        bins, examples = self._grid_bins(formula.conditions[0].column)
         return self._graph.add("Gather", FeatureMap((formula,)).holds(examples).T, bins)
 
     def _heights(self, ramps: list[Ramp]) -> str:
@@ -86,24 +87,53 @@ class FeatureNodes:
             heights = add("Div", self._graph.cast(steps, float), n_steps)
         return heights
 
-    def _bins(self, column: Column) -> tuple[str, Values]:
-        """Return each row's bin, of shape (n,), and a value from each bin."""
-        position = column.position
-        if position not in self._binned:
-            bins, examples = (
-                self._of_levels if column.has_levels else self._of_number
-            )(column)
-            flat = self._graph.add("Reshape", bins, np.array([-1], np.int64))
-            self._binned[position] = flat, Values({position: examples}, len(examples))
-        return self._binned[position]
+    def of_forest(self, forest: Forest) -> str:
+        """Return the trees' total, of shape (n, n_scores)."""
+        add, ranks = self._graph.add, []
+        for view in forest.views:
+            codes = np.array(view.column.special)
+            edges = np.unique([*view.cuts, *codes, *np.nextafter(codes, np.inf)])
+            bins, examples = self._bins(view.column, edges.tolist())
+            of_bin = view.ranks[view.bins.of(examples[view.column.position])]
+            ranks.append(add("Gather", of_bin.astype(np.int32)[:, None], bins))
+        view_tested, thresholds, of_level = forest.tests
+        tested = add("Gather", add("Concat", *ranks, axis=1), view_tested, axis=1)
+        passes = self._graph.cast(
+            add("Greater", tested, thresholds.astype(np.int32)), np.int32
+        )
+        n_trees, n_leaves, n_scores = forest.leaves.shape
+        reached: Any = np.arange(n_trees, dtype=np.int32) * np.int32(n_leaves)
+        for level, tests in enumerate(of_level.T):
+            bits = add("Gather", passes, tests.copy(), axis=1)
+            reached = add("Add", add("Mul", bits, np.int32(1 << level)), reached)
+        leaves = add("Gather", forest.leaves.reshape(-1, n_scores), reached)
+        return add("ReduceSum", leaves, np.array([1], np.int64), keepdims=0)
 
-    def _of_number(self, column: Column) -> tuple[str, Floats]:
-        add, given, grid = self._graph.add, self._input(column), self._map.grid
-        edges = np.array([-np.inf, *grid.edges[grid.index[column.position]]])
+    def _grid_bins(self, column: Column) -> tuple[str, Values]:
+        grid = self._map.grid
+        return self._bins(column, grid.edges[grid.index[column.position]])
+
+    def _bins(self, column: Column, edges: list[float]) -> tuple[str, Values]:
+        """Return each row's bin, of shape (n,), and a value from each bin."""
+        key = column.position, None if column.has_levels else tuple(edges)
+        if key not in self._binned:
+            bins, examples = (
+                self._of_levels(column)
+                if column.has_levels
+                else self._of_number(column, edges)
+            )
+            flat = self._graph.add("Reshape", bins, np.array([-1], np.int64))
+            self._binned[key] = flat, Values({column.position: examples}, len(examples))
+        return self._binned[key]
+
+    def _of_number(self, column: Column, edges: list[float]) -> tuple[str, Floats]:
+        add, lowest = self._graph.add, np.array([-np.inf, *edges])
         # NaN reaches no edge, and so has bin 0.
-        reached = self._graph.cast(add("GreaterOrEqual", given, edges), np.int64)
+        reached = self._graph.cast(
+            add("GreaterOrEqual", self._input(column), lowest), np.int64
+        )
         return add("ReduceSum", reached, np.array([1], np.int64)), np.append(
-            np.nan, edges
+            np.nan, lowest
         )
 
     def _of_levels(self, column: Column) -> tuple[str, Floats]:

@@ -22,13 +22,17 @@ def to_onnx(predictor: Predictor, classes: NDArray[Any] | None) -> Any:
         graph.input(name, object if is_text(column) else float)
 
     weights = head.first_layer(len(predictor.feature_map))
-    parts = FeatureNodes(graph, predictor.feature_map, inputs).sums(weights)
+    nodes = FeatureNodes(graph, predictor.feature_map, inputs)
+    parts = nodes.sums(weights)
     # A model that reads no column still gives a row for each row.
     zeros = graph.add(
         "Expand", np.zeros((1, weights.shape[1])), graph.add("Shape", inputs[0])
     )
     sums = graph.add("Sum", *(parts or [zeros]))
-    predictions, decisions = head.onnx_outputs(graph.add, sums, predictor.loss)
+    scores, decisions = head.onnx_outputs(graph.add, sums, predictor.loss)
+    if predictor.forest is not None:
+        scores = graph.add("Add", scores, nodes.of_forest(predictor.forest))
+    predictions = predictor.loss.onnx_inverse_link(graph.add, scores)
     if classes is None:
         graph.output("prediction", predictions, float, ["n", 1])
         return graph.model()

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skfeatnn._input import settings
 from skfeatnn._input.columns import OTHER, Column
@@ -34,6 +35,17 @@ class Barriers:
         if len(columns) > 1 and columns & self.alone:
             return True
         return any(len(columns & group) > 1 for group in self.apart)
+
+    def table(
+        self, spans: Sequence[frozenset[int]]
+    ) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Put some sets of columns in groups, and say which groups may not meet."""
+        barred = self.alone.union(*self.apart)
+        # All the sets that no barrier touches can share one group.
+        keys = [span if span & barred else frozenset([-1]) for span in spans]
+        groups = {key: index for index, key in enumerate(dict.fromkeys(keys))}
+        is_barred = np.array([[self.forbid(a | b) for a in groups] for b in groups])
+        return np.array([groups[key] for key in keys], dtype=np.intp), is_barred
 
 
 def read_barriers(table: Table, never_combine: Any) -> Barriers:

@@ -108,6 +108,19 @@ class Values:
                 taken[position] = column[rows]
         return Values(taken, len(rows))
 
+    def followed_by(self, other: Values) -> Values:
+        """Return these rows and then the other's, which has all of these columns."""
+        columns: dict[int, Any] = {}
+        for position, column in self.columns.items():
+            if isinstance(column, SparseColumn):
+                rows = np.flatnonzero((later := other[position]) != column.fill)
+                entries = np.append(column.entries, later[rows])
+                rows = np.append(column.rows, rows + self.n_rows)
+                columns[position] = SparseColumn(rows, entries, column.fill)
+            else:
+                columns[position] = np.append(column, other[position])
+        return Values(columns, self.n_rows + other.n_rows)
+
     def chunks(self, size: int) -> Iterator[tuple[slice, Values]]:
         if self.n_rows <= size:
             yield slice(None), self

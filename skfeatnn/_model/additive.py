@@ -115,7 +115,7 @@ class AdditiveHead:
         return self
 
     def onnx_outputs(self, add: AddNode, sums: str, loss: Loss) -> tuple[str, None]:
-        return loss.onnx_inverse_link(add, add("Add", sums, self.intercept)), None
+        return add("Add", sums, self.intercept), None
 
     def rescaled(self, factor: Any, shift: Any) -> AdditiveHead:
         terms = tuple(term.mapped(lambda e: e * factor) for term in self.terms)

@@ -14,6 +14,7 @@ from skfeatnn._input.table import Table
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._model.forest import Forest
 from skfeatnn._model.row_sums import RowSums
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._storage.registry import stored
@@ -49,43 +50,58 @@ class Head(Protocol):
     def onnx_outputs(
         self, add: AddNode, sums: str, loss: Loss
     ) -> tuple[str, str | None]:
-        """Build the predictions, and the class if that is not the likeliest."""
+        """Build the raw scores, and the class if that is not the likeliest."""
 
 
 @stored
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """From a table to numbers, features, raw scores and, by a link, predictions."""
+    """From a table to numbers, features, raw scores and, by a link, predictions.
+
+    A `forest` adds to the head's scores.
+    """
 
     schema: Schema
     feature_map: FeatureMap
     head: Head
     loss: Loss
+    forest: Forest | None = None
 
     def __post_init__(self) -> None:
         self.head.check(self.feature_map, self.loss)
-        if not set(self.feature_map.positions) <= set(range(len(self.schema.columns))):
+        if not set(self.positions) <= set(range(len(self.schema.columns))):
             raise ValueError("a feature reads a column that the schema lacks")
 
+    @cached_property
+    def positions(self) -> list[int]:
+        """The columns that the model reads."""
+        of_trees = self.forest.positions if self.forest else []
+        return sorted({*self.feature_map.positions, *of_trees})
+
     def read(self, table: Table) -> Values:
-        return self.schema.read(table, self.feature_map.positions)
+        return self.schema.read(table, self.positions)
 
     def scores(self, values: Values) -> Floats:
         """Return raw scores, of shape (n_rows, n_scores)."""
-        return self.sums.of_rows(values, lambda sums: self.head.scores(sums, self.loss))
+        scores = self.sums.of_rows(values, lambda s: self.head.scores(s, self.loss))
+        return scores + self.forest.scores(values) if self.forest else scores
 
     def scores_of_row(self, row: Mapping[int, float]) -> Floats:
-        return self.head.scores(self.row_sums.of(row), self.loss)
+        scores = self.head.scores(self.row_sums.of(row), self.loss)
+        return scores + self.forest.scores_of_row(row) if self.forest else scores
 
     def predictions(self, values: Values) -> Floats:
         return self.loss.inverse_link(self.scores(values))
 
     def contributions(self, values: Values, score: int) -> tuple[float, Floats]:
         """Split a raw score into an intercept, and a part for each column and term."""
+        arguments = values, len(self.schema.columns), score
         with single_threaded_blas():
-            return self._explainer.contributions(
-                values, len(self.schema.columns), score
-            )
+            intercept, parts = self._explainer.contributions(*arguments)
+        mean, of_trees = (
+            self.forest.contributions(*arguments) if self.forest else (0, 0)
+        )
+        return intercept + mean, parts + of_trees
 
     def contributions_to_likeliest(self, values: Values) -> Floats:
         """Return each row's parts of the score of its own likeliest class."""

@@ -81,20 +81,13 @@ class Learner:
 
     def step(self, mode: int, batch_size: int, **settings: Any) -> Step:
         activation = ACTIVATIONS.index(self.activation)
-        loss, deviance = (CLASSES, 1.0, 1.0), self.deviance
-        if deviance is not None:
-            loss = (
-                FAMILIES[deviance.name].branch,
-                deviance.unit,
-                1 / deviance.dispersion,
-            )
         return Step(
             mode,
             activation,
             self.is_squared,
             int(batch_size),
             self.has_signs,
-            *loss,
+            *kernel_loss(self.deviance),
             **settings,
         )
 
@@ -198,6 +191,13 @@ class Learner:
 
     def count_live_links(self) -> int:
         return int(np.count_nonzero(self.state[IS_LIVE, : self.n_links]))
+
+
+def kernel_loss(deviance: Deviance | None) -> tuple[int, float, float]:
+    """Return what a kernel needs of a loss: its branch, its unit and its factor."""
+    if deviance is None:
+        return CLASSES, 1.0, 1.0
+    return FAMILIES[deviance.name].branch, deviance.unit, 1 / deviance.dispersion
 
 
 def count_links(sizes: Any) -> int:

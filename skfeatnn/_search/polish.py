@@ -48,17 +48,15 @@ def polish(
     seed: Term,
     grammar: Grammar,
     price: float,
-    reach: int = 0,
 ) -> Term:
     """Turn a seed into a term for class 1, which no further literal would improve.
 
     A literal pays if the split that it makes, among the rows that pass the others,
-    shortens the code by more than `price`. The first `reach` additions need not pay at
-    once.
+    shortens the code by more than `price`.
     """
     term = np.zeros(grammar.max_literals, dtype=np.intp)
     term[: len(seed)] = seed
-    length = _polish(packed, rows, term, len(seed), grammar, float(price), int(reach))
+    length = _polish(packed, rows, term, len(seed), grammar, float(price))
     return tuple(sorted(term[:length].tolist()))
 
 
@@ -70,7 +68,6 @@ def _polish(
     length: int,
     grammar: Grammar,
     price: float,
-    reach: int,
 ) -> int:
     words = np.arange(len(rows))
     passing = np.empty(len(rows), dtype=np.uint64)
@@ -89,7 +86,7 @@ def _polish(
             )
             if saving < least - 1e-9:
                 weakest, least = i, saving
-        if least < price and reach == 0:
+        if least < price:
             length -= 1
             term[weakest] = term[length]
             continue
@@ -100,13 +97,10 @@ def _polish(
             literal, saving = _best_addition(
                 ones, inside, term[:length], grammar, packed
             )
-        if literal >= 0 and (saving > price or reach > 0):
-            term[length] = literal
-            length, reach = length + 1, max(reach - 1, 0)
-        elif reach > 0:
-            reach = 0
-        else:
+        if literal < 0 or saving <= price:
             break
+        term[length] = literal
+        length += 1
     return length
 
 

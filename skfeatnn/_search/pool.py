@@ -69,15 +69,9 @@ class Pool:
 
     def grammar(self, max_literals: int, barriers: Barriers) -> Grammar:
         spans = [formula.columns for formula in self.formulas]
-        barred = barriers.alone.union(*barriers.apart)
-        # All the features that no barrier touches can share one group.
-        free = frozenset([-1])
-        keys = [span if span & barred else free for span in spans]
-        groups = {key: index for index, key in enumerate(dict.fromkeys(keys))}
         columns = {span: index for index, span in enumerate(dict.fromkeys(spans))}
         return Grammar(
             int(max_literals),
             np.array([columns[span] for span in spans], dtype=np.intp),
-            np.array([groups[key] for key in keys], dtype=np.intp),
-            np.array([[barriers.forbid(a | b) for a in groups] for b in groups]),
+            *barriers.table(spans),
         )

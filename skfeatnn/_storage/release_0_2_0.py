@@ -43,7 +43,12 @@ def upgrade(estimator: Record) -> Record:
         elif record.name == "FringeFeatureConstructor" and "features_" in fields:
             fields["_passes_input_"] = False
         elif record.name == "Member":
-            fields["has_searched"] = True
+            fields |= {"has_searched": True, "trees": None}
+        elif record.name == "Predictor":
+            fields["forest"] = None
+        elif record.name in ("FeatNNClassifier", "FeatNNRegressor"):
+            fields["effort"] = "normal"
+            fields |= {"_conjunctions_": []} if "members_" in fields else {}
         elif record.name == "Network" and fields["bounds"] is not None:
             # Inputs were clipped, which is compression in a unit of 0.
             fields["bounds"] = np.pad(fields["bounds"], [(0, 2), (0, 0)])

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skfeatnn._input.columns import ENOUGH_CASES, OTHER, Column
 from skfeatnn._input.values import Floats, Values
@@ -30,12 +31,35 @@ class WhatIf:
             for position in feature.columns:
                 self.readers[position].append(index)
         self._at_number: dict[float, Floats] = {}
+        if (forest := predictor.forest) is not None:
+            self._ranks = forest.ranks(values)
+            self._leaves = forest.leaves_reached(self._ranks)
+            self._of_trees = forest.total(self._leaves)
+            self.scores = self.scores + self._of_trees
 
-    def with_inputs(self, position: int, inputs: Floats) -> Floats:
-        """Return the scores, with other values of the features that read a column."""
-        indices = self.readers[position]
+    def with_shuffled(self, position: int, rows: NDArray[np.intp]) -> Floats:
+        """Return the scores, with all that reads a column taken from other rows."""
+        inputs = self.inputs[:, self.readers[position]][rows]
+        return self._with(position, inputs, self._values[position][rows])
+
+    def _with(self, position: int, inputs: Floats, numbers: Floats) -> Floats:
+        indices, forest = self.readers[position], self._predictor.forest
         change = (inputs - self.inputs[:, indices]) @ self._weights[indices]
-        return self._predictor.head.scores(self._sums + change, self._predictor.loss)
+        scores = self._predictor.head.scores(self._sums + change, self._predictor.loss)
+        if forest is None:
+            return scores
+        trees = np.flatnonzero((forest.columns_tested == position).any(axis=1))
+        ranks = self._ranks.copy()
+        for index, view in enumerate(forest.views):
+            if view.column.position == position:
+                ranks[index] = view.ranks[view.bins.of(numbers)]
+        before = forest.total(self._leaves[trees], trees)
+        return (
+            scores
+            + self._of_trees
+            - before
+            + forest.total(forest.leaves_reached(ranks, trees), trees)
+        )
 
     def with_number(self, position: int, number: float) -> Floats:
         """Return the scores, with one value in every row of a column."""
@@ -44,12 +68,12 @@ class WhatIf:
         if any(len(feature.columns) > 1 for feature in features):
             columns = {**values.columns, position: np.full(values.n_rows, number)}
             inputs = FeatureMap(features).matrix(Values(columns, values.n_rows))
-            return self.with_inputs(position, inputs)
+            return self._with(position, inputs, np.array([number]))
         if number not in self._at_number:
             row = dict.fromkeys(feature_map.positions, np.array([number]))
             self._at_number[number] = feature_map.matrix(Values(row, 1))
         inputs = self._at_number[number][:, self.readers[position]]
-        return self.with_inputs(position, inputs)
+        return self._with(position, inputs, np.array([number]))
 
 
 def rare_states(column: Column) -> list[float]:
@@ -69,7 +93,7 @@ def shortfalls(
     schema, values, target = data.schema, data.values, data.target
     sample = data.take(np.arange(0, target.n_rows, -(-target.n_rows // max_rows)))
     what_if = WhatIf(predictor, sample.values)
-    for position in sorted(what_if.readers):
+    for position in predictor.positions:
         column, numbers = schema.columns[position], values[position]
         for state in rare_states(column):
             is_state = np.isnan(numbers) if state != state else numbers == state

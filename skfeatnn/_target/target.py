@@ -116,6 +116,22 @@ class Target:
         arrays = {name: getattr(self, name) for name in names}
         return replace(self, **{n: a[rows] for n, a in arrays.items() if a is not None})
 
+    def followed_by(self, other: Target) -> Target:
+        """Return these rows and then others, read alike but with no groups."""
+        # Their weights may be on another scale.
+        weights = other.weights * (self.weights.mean() / other.weights.mean())
+        groups = self.groups
+        if groups is not None:
+            groups = np.append(groups, groups.max() + 1 + np.arange(other.n_rows))
+        return replace(
+            self,
+            y=np.concatenate([self.y, other.y]),
+            weights=np.append(self.weights, weights),
+            evidence=np.append(self.evidence, other.evidence),
+            strata=np.append(self.strata, other.strata),
+            groups=groups,
+        )
+
     def as_classes(self, n_bins: int) -> Target:
         """Return classes as they are, or numbers as classes that are quantile bins."""
         if self.has_classes:

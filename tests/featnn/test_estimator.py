@@ -11,7 +11,6 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_score
 
 from skfeatnn import FeatNNClassifier
-from skfeatnn._tables.featnn import training
 from skfeatnn.datasets import make_dnf
 
 
@@ -141,7 +140,7 @@ def test_features_alone_give_better_probabilities_on_a_crisp_concept(monkeypatch
 
     lean = loss()
     monkeypatch.setattr(
-        "skfeatnn._tables.featnn.training.is_clearly_better", lambda _: False
+        "skfeatnn._tables.featnn.ensemble.is_clearly_better", lambda _: False
     )
     assert lean < loss() - 0.02
 
@@ -154,40 +153,8 @@ def test_no_member_drops_the_code_on_noisy_credit_data(german, seed):
 
 
 def test_support_is_measured_on_all_the_rows(monkeypatch):
-    monkeypatch.setattr("skfeatnn._tables.featnn.problem._SEARCH_ROWS", 600)
+    monkeypatch.setattr("skfeatnn._tables.featnn.concepts._SEARCH_ROWS", 600)
     X = np.random.default_rng(0).integers(2, size=(5000, 30))
     y = X[:, :4].all(axis=1)
     model = FeatNNClassifier(n_members=2, random_state=0).fit(X, y)
     assert model.constructed_features_.support.tolist() == pytest.approx([y.mean()])
-
-
-def test_a_search_runs_only_as_often_as_it_can_pay(german, monkeypatch):
-    searches, construct = [], training.construct
-    monkeypatch.setattr(
-        training, "construct", lambda *a, **k: searches.append(1) or construct(*a, **k)
-    )
-    FeatNNClassifier(random_state=0).fit(*german)
-    assert not searches
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(3000, 5))
-    y = X.sum(axis=1) + 3 * (X[:, :2] > 0).all(axis=1) + rng.logistic(size=3000) > 1
-    FeatNNClassifier(random_state=0).fit(X, y)
-    assert len(searches) == 1
-    FeatNNClassifier(random_state=0).fit(*make_dnf(2000, flip_y=0.1, random_state=0))
-    assert len(searches) == 1 + 6
-
-
-def test_shared_features_do_not_spoil_early_stopping():
-    rng = np.random.default_rng(0)
-    X = rng.integers(2, size=(24_000, 30))
-    y = (
-        X[:, :12].sum(axis=1) / 2
-        + 3 * X[:, 20:23].all(axis=1)
-        + rng.logistic(size=24_000)
-        > 3.5
-    )
-    model = FeatNNClassifier(random_state=0).fit(X[:4000], y[:4000])
-    assert {len(member.constructed) for member in model.members_} <= {1, 2, 3}
-    stopped_at = [min(m.network.validation_loss_curve_) for m in model.members_]
-    fresh = log_loss(y[4000:], model.predict_proba(X[4000:]))
-    assert np.mean(stopped_at) == pytest.approx(fresh, abs=0.02)

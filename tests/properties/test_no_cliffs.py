@@ -123,8 +123,8 @@ def test_one_row_past_the_size_at_which_rows_are_held_out(n_rows):
         ("_tables.scorecard.training._SHORTFALL_ROWS", ScorecardClassifier()),
         ("_target.cases._MAX_SORTED_ROWS", ScorecardClassifier()),
         ("_target.cases._MAX_SORTED_ROWS", FeatNNClassifier(random_state=0)),
-        ("_tables.featnn.problem._ADDITIVE_ROWS", FeatNNClassifier(random_state=0)),
-        ("_tables.featnn.problem._SEARCH_ROWS", FeatNNClassifier(random_state=0)),
+        ("_tables.featnn.additive._MAX_ROWS", FeatNNClassifier(random_state=0)),
+        ("_tables.featnn.concepts._SEARCH_ROWS", FeatNNClassifier(random_state=0)),
         ("_tables.featnn.estimator._REFERENCE_ROWS", FeatNNClassifier(random_state=0)),
         ("_tables.rules.probes._MAX_REAL_ROWS", NeuroRuleClassifier(random_state=0)),
     ],
@@ -166,12 +166,14 @@ def test_one_more_level(table_classifier, n_levels, is_ordered):
     assert_close(table_classifier, *found)
 
 
-@pytest.mark.parametrize("limit", ["MAX_NETWORK_COLUMNS", "MAX_COLUMNS"])
+@pytest.mark.parametrize(
+    "limit", ["ensemble.MAX_NETWORK_COLUMNS", "problem.MAX_COLUMNS"]
+)
 def test_one_more_column(monkeypatch, limit):
     model = FeatNNClassifier(random_state=0)
     whole = risks(model, X, y)
-    monkeypatch.setattr(f"skfeatnn._tables.featnn.problem.{limit}", 2)
-    monkeypatch.setattr("skfeatnn._tables.featnn.training.MAX_NETWORK_COLUMNS", 2)
+    monkeypatch.setattr(f"skfeatnn._tables.featnn.{limit}", 2)
+    monkeypatch.setattr("skfeatnn._tables.featnn.ensemble.MAX_NETWORK_COLUMNS", 2)
     assert_close(model, whole, risks(model, X, y))
 
 

@@ -44,6 +44,12 @@ def parameters(model, as_then=False):
         model = clone(model).set_params(keep="selected")
     if as_then and getattr(model, "solver", None) == "sgd":
         model = clone(model).set_params(nesterovs_momentum=False)
+    if as_then and hasattr(model, "effort"):
+        default = type(model)().get_params()
+        then = {"n_members": 6, "hidden_layer_sizes": (64,)}
+        model = clone(model).set_params(
+            **{k: v for k, v in then.items() if getattr(model, k) == default[k]}
+        )
     return repr(model)
 
 

@@ -94,8 +94,9 @@ class FeatNNClassifier(FeatNN, TableClassifier):
     def __init__(
         self,
         *,
-        n_members: int = 6,
-        hidden_layer_sizes: int | Sequence[int] = (64,),
+        effort: str = "normal",
+        n_members: int | str = "auto",
+        hidden_layer_sizes: int | Sequence[int] = (64, 64),
         construct: bool = True,
         interpolate: bool = True,
         monotonic_cst: Mapping[Any, int | str] | None = None,
@@ -110,6 +111,7 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         n_jobs: int | None = None,
         random_state: Any = None,
     ) -> None:
+        self.effort = effort
         self.n_members = n_members
         self.hidden_layer_sizes = hidden_layer_sizes
         self.construct = construct

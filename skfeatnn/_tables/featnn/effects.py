@@ -52,7 +52,7 @@ def measure_effects(
     rows = np.sort(
         rng.permutation(target.n_rows)[: max(_N_EXPLAINED // n_scores, _MIN_ROWS)]
     )
-    read = np.array(predictor.feature_map.positions)
+    read = np.array(predictor.positions)
     chosen = np.sort(read[np.argsort(-importances[read], kind="stable")[:_MAX_COLUMNS]])
     sample, weights = values.take(rows), target.weights[rows]
     parts = np.array(

@@ -1,141 +1,219 @@
-"""Training the members, each on its own fold, through joblib."""
+"""Training an ensemble: its additive models, trees and networks, and their blend."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.utils.parallel import Parallel, delayed
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._constructor.report import FeatureList
-from skfeatnn._jit import single_threaded_blas
+from skfeatnn._features.coding import listed_codes, merged_codes
+from skfeatnn._features.thermometer import Code
+from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import state_test
 from skfeatnn._model.feature_map import FeatureMap
-from skfeatnn._tables.featnn.findings import with_findings
-from skfeatnn._tables.featnn.importance import importances_of, loss_when_shuffled
+from skfeatnn._tables.featnn.additive import Additives, fit_additives
+from skfeatnn._tables.featnn.blending import blend_weights
+from skfeatnn._tables.featnn.concepts import Trained, search, train_on_features
+from skfeatnn._tables.featnn.conjunctions import Conjunction, strongest_conjunctions
+from skfeatnn._tables.featnn.effort import Effort
+from skfeatnn._tables.featnn.importance import judged
+from skfeatnn._tables.featnn.lookups.layout import column_slots, feature_slots
 from skfeatnn._tables.featnn.members import Member, Terms, predictor_of
-from skfeatnn._tables.featnn.planning import plan_members
-from skfeatnn._tables.featnn.problem import Additive, Problem, fit_additive
-from skfeatnn._tables.featnn.training import (
-    Candidates,
-    Plan,
-    choose_members,
-    deal_folds,
-    fit_candidates,
-)
+from skfeatnn._tables.featnn.parts import boost, start_share, starts_of, train_networks
+from skfeatnn._tables.featnn.problem import Fold, Problem, is_clearly_better, losses_of
 from skfeatnn._tables.what_if import shortfalls
 from skfeatnn._target.losses import balancing_shift
-from skfeatnn._target.training_set import TrainingSet
 
-# Each member holds out a fifth of the rows at most.
-_MIN_FOLDS = 5
-# The least and the most rows that each member measures importances on.
-_IMPORTANCE_ROWS = 300, 3000
+# The bins of a column for the additive model and the networks.
+_N_BINS = 32
+# The trees and networks read this many columns at most: those with the most evidence.
+MAX_NETWORK_COLUMNS = 300
+# A long concept hides from trees if every column has no more bits than this, and a
+# parity if the additive model leaves this share of the loss.
+_FEW_VALUES, _FLAT = 8, 0.97
+# A concept is crisp if its features alone leave under this share of the additive
+# model's loss. On the panel's real tables they leave more.
+_CRISP_SHARE = 0.9
 _SHORTFALL_ROWS = 300
 
 
-def fit_members(
+class Settings(NamedTuple):
+    effort: Effort
+    n_folds: int
+    interpolate: bool
+    construct: bool
+    n_jobs: int | None
+
+
+class Ensemble(NamedTuple):
+    """The members, each column's importance, and what the trees found."""
+
+    members: list[Member]
+    importances: Floats
+    conjunctions: list[Conjunction]
+
+
+def fit_ensemble(
+    problem: Problem, settings: Settings, rng: np.random.Generator, progress: Progress
+) -> Ensemble:
+    table, target = problem.table, problem.table.target
+    folds = problem.folds(settings.effort.n_members, settings.n_folds, rng)
+    progress.begin()
+    codes = listed_codes(
+        merged_codes(table, settings.interpolate, _N_BINS, tails=True, jumps=True)
+    )
+    additives = fit_additives(problem, codes, folds, rng)
+    alone = []
+    if settings.construct and _may_hide_a_concept(problem, codes, additives):
+        alone = _members_of_a_concept(problem, folds, additives, rng)
+    constructed = [each.member.constructed for each in alone] or [FeatureList()] * len(
+        folds
+    )
+    members, scores = _blended(
+        problem, codes, folds, additives, constructed, settings, rng, progress
+    )
+    folds = folds[: len(members)]
+
+    losses = [
+        losses_of(s[f.held_out], target.take(f.held_out))
+        for s, f in zip(scores, folds, strict=True)
+    ]
+    gains = [ours - theirs.losses for ours, theirs in zip(losses, alone, strict=False)]
+    conjunctions = []
+    if alone and sum(map(len, gains)) and is_clearly_better(np.concatenate(gains)):
+        members = [each.member for each in alone[: len(members)]]
+        scores = [predictor_of(members, table.schema, target.loss).scores(table.values)]
+    elif not alone:
+        conjunctions = strongest_conjunctions(
+            problem, members, folds, additives.scores, scores
+        )
+    # With the user's own rows to stop on, every search would read the same rows.
+    members = [
+        replace(m, has_searched=i == 0 or folds[i] is not folds[0])
+        for i, m in enumerate(members)
+    ]
+    members, importances = judged(problem, members, folds, additives.terms, rng)
+    members = _balanced(problem, members, np.mean(scores, axis=0))
+    return Ensemble(members, importances, conjunctions)
+
+
+def _may_hide_a_concept(
+    problem: Problem, codes: list[Code], additives: Additives
+) -> bool:
+    target = problem.table.target
+    constant = target.loss.best_constant(target.observed, target.weights)
+    flat, fitted = (
+        losses_of(np.broadcast_to(scores, additives.scores[0].shape), target).sum()
+        for scores in (constant, additives.scores[0])
+    )
+    is_discrete = all(len(code.bits) <= _FEW_VALUES for code in codes)
+    return is_discrete or fitted > _FLAT * flat or len(codes) > MAX_NETWORK_COLUMNS
+
+
+def _members_of_a_concept(
+    problem: Problem, folds: list[Fold], additives: Additives, rng: np.random.Generator
+) -> list[Trained]:
+    """Return networks on constructed features, if the first shows a crisp concept."""
+    found: list[Trained] = []
+    for fold in folds:
+        is_new = not found or fold is not folds[0]
+        features = search(problem, fold, rng) if is_new else found[0].member.constructed
+        if not features:
+            return []
+        found.append(train_on_features(problem, fold, features, rng))
+        if len(found) == 1 and len(held := fold.held_out):
+            plain = losses_of(
+                additives.scores[0][held], problem.table.target.take(held)
+            )
+            if found[0].losses.sum() >= _CRISP_SHARE * plain.sum():
+                return []
+    return found
+
+
+def _blended(
     problem: Problem,
-    n_members: int,
-    n_jobs: int | None,
+    codes: list[Code],
+    folds: list[Fold],
+    additives: Additives,
+    constructed: list[FeatureList],
+    settings: Settings,
     rng: np.random.Generator,
     progress: Progress,
-) -> tuple[list[Member], NDArray[np.float64]]:
-    """Return the members, and each column's share of their importance."""
-    target = problem.data.target
-    folds = np.full(target.n_rows, -1)
-    if problem.validation is None:
-        folds = deal_folds(problem.data, max(n_members, _MIN_FOLDS), rng)
-    # With fewer groups than members, the members take the folds in turn.
-    held_out = [folds == index % max(folds.max() + 1, 1) for index in range(n_members)]
-    progress.begin()
-    with single_threaded_blas():
-        additives, may_pay = fit_additive(problem, held_out, rng)
-    plans = [Plan(FeatureList(), tries_features_alone=False)] * n_members
-    if may_pay:
-        plans = plan_members(problem, held_out, additives[0], rng)
-    seeds = rng.integers(2**31, size=n_members).tolist()
-    tasks = (
-        delayed(_fit_candidates)(problem, *arguments)
-        for arguments in zip(held_out, additives, plans, seeds, strict=True)
-    )
-    candidates = []
-    for finished in _as_they_finish(tasks, n_jobs):
-        candidates.append(finished)
-        if progress.end():
-            break
-        if len(candidates) < n_members:
-            progress.begin()
+) -> tuple[list[Member], list[Floats]]:
+    """Return members of all three parts, and their scores on every row."""
+    table, (_, _, initial, signs) = problem.table, problem.constraints
+    target, effort, n_jobs = table.target, settings.effort, settings.n_jobs
+    read = [code for code in codes if code.steps or code.flags]
+    read.sort(key=lambda code: -additives.strengths[code.column.position])
+    read = sorted(read[:MAX_NETWORK_COLUMNS], key=lambda code: code.column.position)
+    starts, positions = starts_of(problem, additives), [c.column.position for c in read]
+    trees = None
+    if settings.construct:
+        trees = boost(problem, positions, starts, folds, effort, n_jobs, rng)
 
-    members, rises = [], np.zeros((2, len(problem.data.schema.columns)))
-    for member, is_held_out, additive in zip(
-        choose_members(candidates), held_out, additives, strict=False
-    ):
-        held = problem.validation
-        if is_held_out.any():
-            held = problem.data.take(np.flatnonzero(is_held_out))
-        sample = _sample_of(held or problem.data, target.n_rows, rng)
-        members.append(with_findings(member, additive.terms, held, sample))
-        predictor = predictor_of([member], sample.schema, target.loss)
-        found = loss_when_shuffled(
-            predictor, sample.values, sample.target.reweighted(), rng
+    weights = target.weights * (
+        np.arange(target.n_rows) < problem.training.target.n_rows
+    )
+    shared = [
+        column_slots(table, c, weights, signs.get(c.column.position, 0)) for c in read
+    ]
+    inputs = []
+    for features in constructed:
+        given = (
+            [f for f in initial if f not in features.formulas()]
+            if read
+            else codes[0].first
         )
-        # Members that are judged on the same rows add no evidence to each other's.
-        rises += found * [[1], [1 if is_held_out.any() else len(candidates)]]
-    return _calibrated(members, problem), importances_of(*rises)
+        formulas = (*given, *features.formulas())
+        inputs.append(
+            shared + [feature_slots(f, table.values, weights, signs) for f in formulas]
+        )
+    networks = train_networks(
+        problem, inputs, starts, folds, effort, n_jobs, rng, progress
+    )
+
+    n_members = len(networks.scores)
+    parts = [additives.scores, networks.scores, *([trees.scores] if trees else [])]
+    shares = blend_weights(parts, folds[:n_members], target)
+    # The other parts started from some of the additive model.
+    of_additive = shares[0] + (1 - shares[0]) * start_share(target)
+    constant = target.loss.best_constant(target.observed, target.weights)
+    members = []
+    for index in range(n_members):
+        terms = additives.terms[index]
+        intercept = of_additive * terms.intercept + (1 - of_additive) * constant
+        members.append(
+            Member(
+                networks.models[index](shares[1]),
+                constructed[index],
+                table.schema,
+                FeatureMap(tuple(f for each in inputs[index] for f in each.features)),
+                Terms(terms.feature_map, of_additive * terms.weights, intercept),
+                trees=trees.models[index](shares[2]) if trees else None,
+            )
+        )
+    scores = [
+        np.tensordot(shares, [part[i] for part in parts], 1) for i in range(n_members)
+    ]
+    return members, scores
 
 
-def _sample_of(data: TrainingSet, n_rows: int, rng: np.random.Generator) -> TrainingSet:
-    """Draw rows that keep any rare class whole, and weigh them to stand for all."""
-    size = int(np.clip(n_rows // 40, *_IMPORTANCE_ROWS))
-    sample = data.sample(size, rng)
-    factors = data.target.class_totals / sample.target.class_totals.clip(1e-300)
-    return replace(sample, target=sample.target.reweighted(factors))
-
-
-def _calibrated(members: list[Member], problem: Problem) -> list[Member]:
+def _balanced(problem: Problem, members: list[Member], scores: Floats) -> list[Member]:
     """Bring unseen states to the average, and the predictions' total to that of y."""
-    data = problem.data
-    schema, values, target = data.schema, data.values, data.target
-    loss = target.loss
-    networks = predictor_of([replace(m, additive=None) for m in members], schema, loss)
-    tests, shifts = [], []
-    with single_threaded_blas():
-        for column, state, shift in shortfalls(networks, data, _SHORTFALL_ROWS):
-            tests.append(state_test(column, state))
-            shifts.append(shift)
-    zeros = np.zeros(loss.n_scores)
-    states = Terms(
-        FeatureMap(tuple(tests)), np.reshape(shifts, (-1, len(zeros))), zeros
+    data, loss = problem.training, problem.training.target.loss
+    rest = predictor_of([replace(m, additive=None) for m in members], data.schema, loss)
+    found = list(shortfalls(rest, data, _SHORTFALL_ROWS))
+    tests = FeatureMap(tuple(state_test(column, state) for column, state, _ in found))
+    shifts = np.reshape([shift for *_, shift in found], (-1, loss.n_scores))
+    states, target = (
+        Terms(tests, shifts, np.zeros(loss.n_scores)),
+        data.target.reweighted(),
     )
-    members = [replace(m, additive=states.plus(m.additive)) for m in members]
-    scores = predictor_of(members, schema, loss).scores(values)
-    weights = target.reweighted().weights
-    shift = balancing_shift(loss, scores, target.observed, weights)
-    constant = Terms(FeatureMap(()), states.weights[:0], shift)
-    return [replace(m, additive=constant.plus(m.additive)) for m in members]
-
-
-def _as_they_finish(tasks: Iterable[Any], n_jobs: int | None) -> Iterator[Any]:
-    try:
-        parallel = Parallel(n_jobs, return_as="generator")
-    except ValueError:
-        # The multiprocessing, Ray and Spark backends return all the results at once.
-        parallel = Parallel(n_jobs)
-    return parallel(tasks)
-
-
-def _fit_candidates(
-    problem: Problem,
-    is_held_out: NDArray[np.bool_],
-    additive: Additive,
-    plan: Plan,
-    seed: int,
-) -> Candidates:
-    return fit_candidates(
-        problem, is_held_out, additive, plan, np.random.default_rng(seed)
+    scores = scores[: target.n_rows] + states.scores(data.values)
+    states = replace(
+        states, intercept=balancing_shift(loss, scores, target.observed, target.weights)
     )
+    return [replace(m, additive=states.plus(m.additive)) for m in members]

@@ -14,26 +14,32 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import tracked
+from skfeatnn._jit import single_threaded_blas
 from skfeatnn._network.estimator import Backprop
 from skfeatnn._tables import explaining
 from skfeatnn._tables.featnn.attribution import Factors
+from skfeatnn._tables.featnn.conjunctions import Conjunction
 from skfeatnn._tables.featnn.effects import Effects, measure_effects
-from skfeatnn._tables.featnn.ensemble import fit_members
+from skfeatnn._tables.featnn.effort import EFFORTS
+from skfeatnn._tables.featnn.ensemble import Settings, fit_ensemble
 from skfeatnn._tables.featnn.findings import Reading, trusted_features
 from skfeatnn._tables.featnn.head import NO_REFERENCE, NetworkHead
 from skfeatnn._tables.featnn.members import Member, predictor_of
-from skfeatnn._tables.featnn.problem import prepare
+from skfeatnn._tables.featnn.problem import Problem
 from skfeatnn._tables.model import TableModel
 
 # These give each mean to within 0.003.
 _REFERENCE_ROWS = 30_000
+# Each member holds out a sixth of the rows, or with fewer members a fifth.
+_USUAL_FOLDS, _MIN_FOLDS = 6, 5
 
 
 class FeatNN(TableModel):
     """Fits the members, and reports on them."""
 
     if TYPE_CHECKING:
-        n_members: int
+        effort: str
+        n_members: int | str
         construct: bool
         interpolate: bool
         n_jobs: int | None
@@ -48,6 +54,7 @@ class FeatNN(TableModel):
     members_: list[Member]
     feature_importances_: NDArray[np.float64]
     _effects_: Effects | None
+    _conjunctions_: list[Conjunction]
 
     @with_callbacks
     @all_or_nothing
@@ -83,7 +90,8 @@ class FeatNN(TableModel):
         self
             The fitted model.
         """
-        checks.check_integer(self, "n_members", 1, 1000)
+        checks.check_integer(self, "n_members", 1, 1000, also=["auto"])
+        checks.check_option(self, "effort", list(EFFORTS))
         checks.check_integer(self, "n_jobs", -1024, also=[None])
         checks.check_flags(self, "construct", "interpolate")
         rng = checks.make_generator(self.random_state)
@@ -92,25 +100,34 @@ class FeatNN(TableModel):
         validation = None
         if checks.is_validation_given(X_val, y_val, sample_weight_val):
             validation = self._read_labelled(X_val, y_val, sample_weight_val, data)
-        problem = prepare(
-            data,
-            constraints,
-            self._network(),
-            validation=validation,
-            interpolate=self.interpolate,
-            construct=self.construct,
+        problem = Problem.of(data, constraints, self._network(), validation)
+        effort = EFFORTS[self.effort]
+        n_folds = _USUAL_FOLDS
+        if self.n_members != "auto":
+            effort = effort._replace(n_members=int(self.n_members))
+            n_folds = max(effort.n_members, _MIN_FOLDS)
+        settings = Settings(
+            effort, n_folds, self.interpolate, self.construct, self.n_jobs
         )
-        with tracked(self, "member", self.n_members, X, y, sample_weight) as progress:
-            self.members_, self.feature_importances_ = fit_members(
-                problem, self.n_members, self.n_jobs, rng, progress
+        with (
+            tracked(self, "member", effort.n_members, X, y, sample_weight) as progress,
+            single_threaded_blas(),
+        ):
+            self.members_, self.feature_importances_, self._conjunctions_ = (
+                fit_ensemble(problem, settings, rng, progress)
             )
             predictor = predictor_of(self.members_, schema, target.raw_loss)
             head = cast(NetworkHead, predictor.head).rescaled(*target.to_raw)
+            if (forest := predictor.forest) is not None:
+                factor = forest.factor * np.ravel(target.to_raw[0])[0]
+                forest = replace(forest, factor=float(factor))
             rows = np.sort(rng.permutation(target.n_rows)[:_REFERENCE_ROWS])
             means = Factors.of(predictor.feature_map).means(
                 values.take(rows), target.weights[rows]
             )
-            self._predictor_ = replace(predictor, head=replace(head, reference=means))
+            self._predictor_ = replace(
+                predictor, head=replace(head, reference=means), forest=forest
+            )
             self._effects_ = measure_effects(
                 self._predictor_, data, self.feature_importances_, rng
             )
@@ -164,4 +181,4 @@ class FeatNN(TableModel):
         A regressor has the `mean` of y, and the effect on its raw score.
         """
         check_is_fitted(self)
-        return trusted_features(self.members_, self._reading())
+        return trusted_features(self.members_, self._conjunctions_, self._reading())

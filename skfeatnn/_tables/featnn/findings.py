@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from skfeatnn._constructor.report import Feature, FeatureList
+from skfeatnn._constructor.report import Feature
 from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Condition
 from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._tables.featnn.conjunctions import Conjunction
 from skfeatnn._tables.featnn.members import Member, Terms
 from skfeatnn._target.training_set import TrainingSet
 
@@ -49,18 +49,6 @@ def with_findings(
     )
 
 
-def confirmed(
-    features: FeatureList, additive: Terms, searched: TrainingSet, held_out: TrainingSet
-) -> FeatureList:
-    """Keep the features that also add to the additive model on rows it never saw."""
-    formulas = FeatureMap(features.formulas())
-    expected, found = (_z_scores(formulas, additive, d) for d in (searched, held_out))
-    is_kept = (found * np.sign(expected)).max(axis=1) > -ndtri(
-        _SIGNIFICANCE / found.size
-    )
-    return FeatureList(compress(features, is_kept))
-
-
 def _z_scores(formulas: FeatureMap, additive: Terms, data: TrainingSet) -> Floats:
     """Test each formula as one more term, beside a free intercept, by its score."""
     values, target = data.values, data.target
@@ -92,7 +80,9 @@ def _effects(member: Member, sample: TrainingSet) -> Floats:
     return np.array(effects)
 
 
-def trusted_features(members: Sequence[Member], reading: Reading) -> pd.DataFrame:
+def trusted_features(
+    members: Sequence[Member], conjunctions: Sequence[Conjunction], reading: Reading
+) -> pd.DataFrame:
     """List the features that most members found, or that held-out rows confirm."""
     found: dict[Any, dict[int, tuple[Feature, float, float]]] = defaultdict(dict)
     for number, member in enumerate(members):
@@ -117,6 +107,17 @@ def trusted_features(members: Sequence[Member], reading: Reading) -> pd.DataFram
                 (str(first), len(by_member), first.support, rate, np.mean(effects))
             )
     rows.sort(key=lambda row: (-row[1], row[0]))
+    for each in conjunctions:
+        feature, effect = each.feature, reading.factor * each.effect[reading.score]
+        rows.append(
+            (
+                str(feature),
+                each.n_members,
+                feature.support,
+                reading.figure(feature),
+                effect,
+            )
+        )
     return pd.DataFrame(
         rows, columns=["feature", "n_members", "support", reading.name, "effect"]
     )

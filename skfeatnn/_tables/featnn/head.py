@@ -103,13 +103,10 @@ class NetworkHead:
             for i in range(len(ends) - 1)
         )
         each = [n.onnx_sums(add, s) for n, s in zip(self.networks, firsts, strict=True)]
-        if not self.averages_scores:
-            return add(
-                "Div",
-                add("Sum", *(loss.onnx_inverse_link(add, s) for s in each)),
-                float(len(each)),
-            ), None
-        mean = add("Div", add("Sum", *each), float(len(each)))
-        return loss.onnx_inverse_link(
-            add, add("Sum", mean, linear, self.intercept)
-        ), None
+        if self.averages_scores:
+            mean = add("Div", add("Sum", *each), float(len(each)))
+            return add("Sum", mean, linear, self.intercept), None
+        logs = add("Log", add("Sum", *(loss.onnx_inverse_link(add, s) for s in each)))
+        return add(
+            "MatMul", logs, [[-1.0], [1.0]]
+        ) if loss.n_scores == 1 else logs, None

@@ -2,17 +2,58 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import ndtri
 
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.predictor import Predictor
+from skfeatnn._tables.featnn.findings import with_findings
+from skfeatnn._tables.featnn.members import Member, Terms, predictor_of
+from skfeatnn._tables.featnn.problem import Fold, Problem
 from skfeatnn._tables.what_if import WhatIf
 from skfeatnn._target.target import Target
+from skfeatnn._target.training_set import TrainingSet
 
 # The chance that any column of noise gets an importance.
 _SIGNIFICANCE = 0.05
+# The least and the most rows that each member measures importances on.
+_IMPORTANCE_ROWS = 300, 3000
+
+
+def judged(
+    problem: Problem,
+    members: list[Member],
+    folds: list[Fold],
+    additives: list[Terms],
+    rng: np.random.Generator,
+) -> tuple[list[Member], Floats]:
+    """Measure the members' features, and the columns, on the held-out rows."""
+    table, measured = problem.table, []
+    rises = np.zeros((2, len(table.schema.columns)))
+    judging = np.concatenate(
+        [f.held_out if len(f.held_out) else f.training for f in folds]
+    )
+    n_passes = len(judging) / len(np.unique(judging))
+    for member, fold, additive in zip(members, folds, additives, strict=False):
+        held = table.take(fold.held_out) if len(fold.held_out) else None
+        sample = _sample_of(held or table, table.target.n_rows, rng)
+        measured.append(with_findings(member, additive, held, sample))
+        predictor = predictor_of([member], table.schema, table.target.loss)
+        found = loss_when_shuffled(predictor, sample.values, sample.target, rng)
+        # Members that are judged on the same rows add no evidence to each other's.
+        rises += found * [[1], [n_passes]]
+    return measured, importances_of(*rises)
+
+
+def _sample_of(data: TrainingSet, n_rows: int, rng: np.random.Generator) -> TrainingSet:
+    """Draw rows that keep any rare class whole, and weigh them to stand for all."""
+    size = int(np.clip(n_rows // 40, *_IMPORTANCE_ROWS))
+    sample = data.sample(size, rng)
+    factors = data.target.class_totals / sample.target.class_totals.clip(1e-300)
+    return replace(sample, target=sample.target.reweighted(factors))
 
 
 def loss_when_shuffled(
@@ -28,8 +69,8 @@ def loss_when_shuffled(
     with single_threaded_blas():
         what_if = WhatIf(predictor, values)
         before = target.loss.pointwise(what_if.scores, observed)
-        for position, indices in what_if.readers.items():
-            scores = what_if.with_inputs(position, what_if.inputs[:, indices][shuffled])
+        for position in predictor.positions:
+            scores = what_if.with_shuffled(position, shuffled)
             rise = target.weights * (target.loss.pointwise(scores, observed) - before)
             by_group = np.bincount(groups, rise - rise.mean())
             rises[:, position] = rise.sum(), by_group @ by_group

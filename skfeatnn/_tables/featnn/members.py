@@ -15,6 +15,7 @@ from skfeatnn._input.schema import Schema
 from skfeatnn._input.table import Table
 from skfeatnn._input.values import Values
 from skfeatnn._model.feature_map import FeatureMap
+from skfeatnn._model.forest import Forest, Trees
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._network.classifier import BackpropClassifier
@@ -53,7 +54,7 @@ class Terms:
 @stored
 @dataclass(frozen=True, eq=False, repr=False)
 class Member:
-    """One member of a :class:`FeatNNClassifier`: a network on top of an additive model.
+    """A member of :class:`FeatNNClassifier`: an additive model, trees and a network.
 
     Its log-odds are those of `network` on :meth:`transform`, plus :meth:`offset`. In
     a regressor, the link of the network's prediction stands for those.
@@ -61,9 +62,9 @@ class Member:
     Attributes
     ----------
     network : BackpropClassifier or BackpropRegressor
-        What the additive model left to explain, or on a crisp concept everything.
+        Its part of the blend, or on a crisp concept everything.
     constructed : list of Feature
-        The features that this member's rows gave. They are its last inputs.
+        The features of a crisp concept that its rows gave. They are its last inputs.
 
     Examples
     --------
@@ -87,6 +88,7 @@ class Member:
     z_scores: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
     # False where `constructed` was found on another member's rows.
     has_searched: bool = True
+    trees: Trees | None = None
 
     @property
     def input_names(self) -> list[str]:
@@ -98,17 +100,20 @@ class Member:
         return self.feature_map.matrix(self._read(X, self.feature_map))
 
     def offset(self, X: Any) -> NDArray[np.float64]:
-        """Return the additive model's log-odds, shaped like `decision_function`'s."""
+        """Return the additive model's and the trees' log-odds, like the network's."""
         zeros = np.zeros((0, self.network._loss.n_scores))
         terms = self.additive or Terms(FeatureMap(()), zeros, zeros.sum(axis=0))
         scores = terms.scores(self._read(X, terms.feature_map))
+        if self.trees is not None:
+            forest = Forest((self.trees,))
+            scores += forest.scores(self._read(X, forest))
         scores *= self.network._to_raw[0]
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def _read(self, X: Any, feature_map: FeatureMap) -> Values:
+    def _read(self, X: Any, reader: FeatureMap | Forest) -> Values:
         table = Table(X, self.schema.names)
         table.check_names()
-        return self.schema.read(table, feature_map.positions)
+        return self.schema.read(table, reader.positions)
 
     def __repr__(self) -> str:
         return f"Member({'-'.join(map(str, self.network._network_.sizes))})"
@@ -129,4 +134,6 @@ def predictor_of(members: Sequence[Member], schema: Schema, loss: Loss) -> Predi
     head = NetworkHead(
         networks, tuple(indices[: len(members)]), linear[:-1], linear[-1]
     )
-    return Predictor(schema, feature_map, head, loss)
+    trees = tuple(member.trees for member in members if member.trees is not None)
+    forest = Forest(trees, 1 / len(members)) if trees else None
+    return Predictor(schema, feature_map, head, loss, forest)

@@ -54,8 +54,9 @@ class FeatNNRegressor(FeatNN, TableRegressor):
         self,
         *,
         loss: str = "squared_error",
-        n_members: int = 6,
-        hidden_layer_sizes: int | Sequence[int] = (64,),
+        effort: str = "normal",
+        n_members: int | str = "auto",
+        hidden_layer_sizes: int | Sequence[int] = (64, 64),
         construct: bool = True,
         interpolate: bool = True,
         monotonic_cst: Mapping[Any, int | str] | None = None,
@@ -69,6 +70,7 @@ class FeatNNRegressor(FeatNN, TableRegressor):
         random_state: Any = None,
     ) -> None:
         self.loss = loss
+        self.effort = effort
         self.n_members = n_members
         self.hidden_layer_sizes = hidden_layer_sizes
         self.construct = construct

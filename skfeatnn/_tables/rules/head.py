@@ -52,7 +52,9 @@ class RuleHead:
         holds = add("Add", sums, np.eye(len(self.shares))[-1])
         rule = add("ArgMax", holds, axis=1, keepdims=0)
         decisions = add("Gather", self.decisions.astype(np.int64), rule)
-        return add("Gather", self.shares, rule), decisions
+        return add(
+            "Gather", self.scores(np.eye(len(self.shares)), loss), rule
+        ), decisions
 
 
 def first_to_fire(sums: Floats) -> NDArray[np.intp]:

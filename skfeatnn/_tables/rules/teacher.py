@@ -9,24 +9,21 @@ import numpy as np
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._binning.binned_table import BinnedTable
+from skfeatnn._features.coding import listed_codes, merged_codes
+from skfeatnn._input.pooling import FEW_LEVELS
 from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Condition, Formula
+from skfeatnn._model.feature_map import AnyFeature
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._network.classifier import BackpropClassifier
+from skfeatnn._tables.featnn.concepts import search, train_on_features, train_plain
 from skfeatnn._tables.featnn.members import Member, predictor_of
-from skfeatnn._tables.featnn.problem import prepare
-from skfeatnn._tables.featnn.training import (
-    Plan,
-    choose_members,
-    deal_folds,
-    fit_candidates,
-    is_clearly_better,
-)
+from skfeatnn._tables.featnn.problem import Fold, Problem, is_clearly_better
 from skfeatnn._tables.model import Constraints
 from skfeatnn._tables.scorecard.training import fit_scorecard
 from skfeatnn._target.target import Target
 
-_HIDDEN_UNITS, _N_FOLDS = 16, 6
+_HIDDEN_UNITS, _NETWORK_BINS, _N_FOLDS = 16, 8, 6
 # ScorecardClassifier's defaults.
 _N_BINS, _MAX_INTERACTIONS = 32, 20
 # At two, the network wins by luck in one fit of twenty on the panel's noisy sets.
@@ -57,14 +54,9 @@ def fit_teachers(
     """
     schema, target = data.schema, data.target
     pruned = BackpropClassifier(hidden_layer_sizes=_HIDDEN_UNITS, prune=True)
-    is_held_out = deal_folds(data, _N_FOLDS, rng) == 0
-    (member,) = choose_members(
-        [
-            fit_candidates(
-                prepare(data, constraints, pruned), is_held_out, None, Plan(), rng
-            )
-        ]
-    )
+    problem = Problem.of(data, constraints, pruned)
+    (fold,) = problem.folds(1, _N_FOLDS, rng)
+    member = _pruned_member(problem, fold, rng)
     inputs = list(compress(member.feature_map.features, member.network.inputs_used_))
     constructed = [f for f in member.constructed.formulas() if f in inputs]
     network = Teacher(
@@ -77,10 +69,8 @@ def fit_teachers(
 
     if gets_all_right(network.predictor.predictions(data.values), target):
         return network, member
-    if is_held_out.any():
-        kept, rest = (
-            data.take(np.flatnonzero(rows)) for rows in (~is_held_out, is_held_out)
-        )
+    if len(fold.held_out):
+        kept, rest = map(data.take, fold)
         values, held = rest.values, rest.target
         theirs, ours = (
             held.loss.pointwise(teacher.predictor.scores(values), held.observed)
@@ -89,6 +79,32 @@ def fit_teachers(
         if is_clearly_better(held.weights * (theirs - ours), _STANDARD_ERRORS):
             return network, member
     return _scorecard(data, constraints), member
+
+
+def _pruned_member(problem: Problem, fold: Fold, rng: np.random.Generator) -> Member:
+    """Train on the code and the features, or if clearly better on those alone."""
+    constructed, data = search(problem, fold, rng), problem.training
+    bits: list[AnyFeature] = []
+    for code in listed_codes(merged_codes(data, True, _NETWORK_BINS)):
+        levels = data.columns[code.column.position].commonest_levels(
+            len(code.column.levels)
+        )
+        rare = {
+            code.flags[i]
+            for i in levels[FEW_LEVELS:]
+            if code.column.kind == "unordered"
+        }
+        bits += [bit for bit in code.bits if bit not in rare]
+    bits += [
+        f
+        for f in problem.constraints.initial_features
+        if f not in constructed.formulas()
+    ]
+    full = train_plain(problem, fold, tuple(bits), constructed, rng)
+    if not (constructed and len(fold.held_out)):
+        return full.member
+    alone = train_on_features(problem, fold, constructed, rng)
+    return (alone if is_clearly_better(full.losses - alone.losses) else full).member
 
 
 def _scorecard(data: BinnedTable, constraints: Constraints) -> Teacher:

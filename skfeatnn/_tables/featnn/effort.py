@@ -1,0 +1,21 @@
+"""What each `effort` spends its time on."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Effort(NamedTuple):
+    """The members, a factor on the trees' step, and how long a network trains."""
+
+    n_members: int
+    step_factor: float
+    n_epochs: float
+    min_steps: int
+
+
+EFFORTS = {
+    "quick": Effort(6, 1.8, 3, 120),
+    "normal": Effort(6, 1.0, 15, 600),
+    "best": Effort(18, 0.5, 40, 1200),
+}

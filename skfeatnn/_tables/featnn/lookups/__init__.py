@@ -1,0 +1,1 @@
+"""A network whose first layer looks a few numbers up for each column."""

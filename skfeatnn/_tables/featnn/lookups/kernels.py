@@ -1,0 +1,340 @@
+"""The kernels of the look-up network.
+
+Each column's slot has `WIDTH` numbers. Along an ordered column they are a running total
+of parameters, which is a thermometer code, plus a slope times the slot's value.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skfeatnn._input.values import Floats
+from skfeatnn._jit import helper, kernel
+from skfeatnn._network.layers import (
+    CLASSES,
+    Batch,
+    deviance_loss,
+    logistic_loss,
+    softmax_loss,
+)
+
+WIDTH = 4
+# Rows of the state: the look-ups, the slopes, each layer's links, and then its biases.
+PARAMETERS, GRADIENT, FIRST_MOMENT, SECOND_MOMENT, AVERAGE, RATE, DECAY, SIGN = range(8)
+_BETA_1, _BETA_2, _MOMENTUM, _N_ORTHOGONAL_STEPS = 0.9, 0.95, 0.95, 4
+Singles = NDArray[np.float32]
+
+
+class Inputs(NamedTuple):
+    """Each row's `slots`, (n_rows, n_columns), and `fractions` of the way to the next.
+
+    Fractions are in 255ths. A column's slots begin at `starts`, and the first
+    `n_chained` are a running total. Those with `shares` are centred together.
+    """
+
+    slots: NDArray[np.uint16]
+    fractions: NDArray[np.uint8]
+    starts: NDArray[np.intp]
+    n_chained: NDArray[np.intp]
+    shares: Singles
+    values: Singles
+
+
+class Task(NamedTuple):
+    """What the outputs, on top of `offsets`, are fitted to, as in the bare network."""
+
+    y: Floats
+    weights: Floats
+    offsets: Floats
+    loss: int
+    unit: float
+    gain: float
+
+
+@helper
+def fill_table(inputs: Inputs, parameters: Singles, table: Singles) -> None:
+    """Work out each slot's numbers. `table` has shape (n_slots + 1, WIDTH)."""
+    starts, n_slots = inputs.starts, len(inputs.shares)
+    for column in range(len(inputs.n_chained)):
+        first, stop = starts[column], starts[column + 1]
+        for k in range(WIDTH):
+            slope, total, mean = (
+                parameters[(n_slots + column) * WIDTH + k],
+                np.float32(0),
+                np.float32(0),
+            )
+            for slot in range(first, stop):
+                is_chained = slot - first < inputs.n_chained[column]
+                total = parameters[slot * WIDTH + k] + (
+                    total if is_chained else np.float32(0)
+                )
+                table[slot, k] = total + slope * inputs.values[slot]
+                mean += inputs.shares[slot] * table[slot, k]
+            for slot in range(first, stop):
+                table[slot, k] -= mean if inputs.shares[slot] > 0 else np.float32(0)
+
+
+@helper
+def _table_gradient(inputs: Inputs, of_table: Singles, gradient: Singles) -> None:
+    """The transpose of `fill_table`."""
+    starts, n_slots = inputs.starts, len(inputs.shares)
+    for column in range(len(inputs.n_chained)):
+        first, stop = starts[column], starts[column + 1]
+        for k in range(WIDTH):
+            centred = total = slope = np.float32(0)
+            for slot in range(first, stop):
+                centred += (
+                    of_table[slot, k] if inputs.shares[slot] > 0 else np.float32(0)
+                )
+            for slot in range(stop - 1, first - 1, -1):
+                direct = of_table[slot, k] - inputs.shares[slot] * centred
+                slope += direct * inputs.values[slot]
+                is_chained = slot - first < inputs.n_chained[column]
+                total = total + direct if is_chained else np.float32(0)
+                gradient[slot * WIDTH + k] = total if is_chained else direct
+            gradient[(n_slots + column) * WIDTH + k] = slope
+
+
+@helper
+def _matrix(flat: Singles, at: int, n_rows: int, n_columns: int) -> Singles:
+    return flat[at : at + n_rows * n_columns].reshape(n_rows, n_columns)
+
+
+@helper
+def _forward(
+    inputs: Inputs,
+    rows: NDArray[np.intp],
+    table: Singles,
+    sizes: NDArray[np.intp],
+    parameters: Singles,
+    units: Singles,
+    masks: Singles,
+) -> int:
+    """Fill `units` layer by layer, and return where the outputs start.
+
+    The hidden units are multiplied by `masks`, unless there are none.
+    """
+    n_rows, n_columns, flat = len(rows), len(inputs.n_chained), table.reshape(-1)
+    for i in range(n_rows):
+        slots, fractions = inputs.slots[rows[i]], inputs.fractions[rows[i]]
+        for column in range(n_columns):
+            slot = np.uintp((inputs.starts[column] + slots[column]) * WIDTH)
+            to = np.uintp((i * n_columns + column) * WIDTH)
+            fraction = np.float32(fractions[column]) * np.float32(1 / 255)
+            for k in range(WIDTH):
+                low = flat[slot + np.uintp(k)]
+                units[to + np.uintp(k)] = low + fraction * (
+                    flat[slot + np.uintp(WIDTH + k)] - low
+                )
+    at: Any = np.intp(0)
+    link = (len(inputs.shares) + n_columns) * WIDTH
+    for layer in range(len(sizes) - 1):
+        n_in, n_out = sizes[layer], sizes[layer + 1]
+        out = _matrix(units, at + n_rows * n_in, n_rows, n_out)
+        np.dot(
+            _matrix(units, at, n_rows, n_in),
+            _matrix(parameters, link, n_in, n_out),
+            out,
+        )
+        at, link = at + n_rows * n_in, link + (n_in + 1) * n_out
+        biases = parameters[link - n_out : link]
+        floor = np.float32(0 if layer < len(sizes) - 2 else -1e30)
+        for i in range(n_rows):
+            for unit in range(n_out):
+                out[i, unit] = max(out[i, unit] + biases[unit], floor)
+        if layer < len(sizes) - 2 and len(masks):
+            hidden, mask = units[at : at + n_rows * n_out], masks[at:]
+            for i in range(len(hidden)):
+                hidden[i] *= mask[i]
+    return at
+
+
+@kernel
+def predict(
+    inputs: Inputs,
+    rows: NDArray[np.intp],
+    sizes: NDArray[np.intp],
+    parameters: Singles,
+    table: Singles,
+    outputs: Floats,
+) -> None:
+    """Fill the `table`, and the `outputs` of some rows."""
+    fill_table(inputs, parameters, table)
+    units = np.empty(256 * sizes.sum(), np.float32)
+    for start in range(0, len(rows), 256):
+        block = rows[start : start + 256]
+        at = _forward(inputs, block, table, sizes, parameters, units, units[:0])
+        for i in range(len(block)):
+            for score in range(sizes[-1]):
+                outputs[start + i, score] = units[at + i * sizes[-1] + score]
+
+
+@kernel
+def train(
+    inputs: Inputs,
+    task: Task,
+    batches: NDArray[np.intp],
+    rates: Floats,
+    n_earlier: int,
+    sizes: NDArray[np.intp],
+    state: Singles,
+    masks: Singles,
+    averaging: float,
+) -> float:
+    """Take a step on each row of `batches`, at its share of the rates. Return the loss.
+
+    `masks` holds dropout's factors, from which each step takes a stretch.
+    """
+    n_rows, n_columns = batches.shape[1], len(inputs.n_chained)
+    parameters, gradient = state[PARAMETERS], state[GRADIENT]
+    units, deltas = (
+        np.empty(n_rows * sizes.sum(), np.float32),
+        np.empty(n_rows * sizes.sum(), np.float32),
+    )
+    table = np.zeros((len(inputs.shares) + 1, WIDTH), np.float32)
+    total, kept = 0.0, masks.max() if len(masks) else np.float32(1)
+    for step in range(len(batches)):
+        rows, n_steps = batches[step], n_earlier + step + 1
+        fill_table(inputs, parameters, table)
+        shift = n_steps * 7919 % (len(masks) - len(units)) if len(masks) else 0
+        at = _forward(inputs, rows, table, sizes, parameters, units, masks[shift:])
+        scores, errors = (
+            _matrix(units, at, n_rows, sizes[-1]),
+            _matrix(deltas, at, n_rows, sizes[-1]),
+        )
+        for i in range(n_rows):
+            for score in range(sizes[-1]):
+                scores[i, score] += task.offsets[rows[i], score]
+        batch = Batch(task.y, task.weights, rows, 1 / n_rows)
+        if task.loss != CLASSES:
+            total += deviance_loss(
+                task.loss, task.unit, task.gain, scores, batch, errors
+            )
+        elif sizes[-1] == 1:
+            total += logistic_loss(False, scores, batch, errors)[0]
+        else:
+            total += softmax_loss(scores, batch, errors)[0]
+
+        link = len(parameters)
+        for layer in range(len(sizes) - 2, -1, -1):
+            n_in, n_out = sizes[layer], sizes[layer + 1]
+            errors = _matrix(deltas, at, n_rows, n_out)
+            at, link = at - n_rows * n_in, link - (n_in + 1) * n_out
+            before, passed = (
+                _matrix(units, at, n_rows, n_in),
+                _matrix(deltas, at, n_rows, n_in),
+            )
+            np.dot(before.T, errors, _matrix(gradient, link, n_in, n_out))
+            np.dot(errors, _matrix(parameters, link, n_in, n_out).T, passed)
+            of_biases = gradient[link + n_in * n_out : link + (n_in + 1) * n_out]
+            for unit in range(n_out):
+                of_biases[unit] = 0
+            for i in range(n_rows):
+                for unit in range(n_out):
+                    of_biases[unit] += errors[i, unit]
+            if layer:
+                of_units, of_deltas = units[at : at + n_rows * n_in], deltas[at:]
+                for i in range(len(of_units)):
+                    of_deltas[i] *= np.float32(of_units[i] > 0) * kept
+            if layer < len(sizes) - 2:
+                _muon(state, link, n_in, n_out, rates[step])
+                _adam(
+                    state,
+                    link + n_in * n_out,
+                    link + (n_in + 1) * n_out,
+                    rates[step],
+                    n_steps,
+                )
+            else:
+                _adam(state, link, len(parameters), rates[step], n_steps)
+
+        flat = table.reshape(-1)
+        for i in range(len(flat)):
+            flat[i] = 0
+        for i in range(n_rows):
+            slots, fractions = inputs.slots[rows[i]], inputs.fractions[rows[i]]
+            for column in range(n_columns):
+                slot = np.uintp((inputs.starts[column] + slots[column]) * WIDTH)
+                source = np.uintp((i * n_columns + column) * WIDTH)
+                fraction = np.float32(fractions[column]) * np.float32(1 / 255)
+                for k in range(WIDTH):
+                    delta = deltas[source + np.uintp(k)]
+                    flat[slot + np.uintp(k)] += delta - fraction * delta
+                    flat[slot + np.uintp(WIDTH + k)] += fraction * delta
+        _table_gradient(inputs, table, gradient)
+        _adam(state, 0, link, rates[step], n_steps)
+        # The window grows with the run, so the first weights are soon forgotten.
+        share, signs, average = (
+            np.float32(max(averaging, 4 / (n_steps + 3))),
+            state[SIGN],
+            state[AVERAGE],
+        )
+        for i in range(len(parameters)):
+            parameters[i] = (
+                np.float32(0) if signs[i] * parameters[i] < 0 else parameters[i]
+            )
+            average[i] += share * (parameters[i] - average[i])
+    return total / batches.size
+
+
+@helper
+def _adam(state: Singles, start: int, stop: int, share: float, n_steps: int) -> None:
+    """Take a step of AdamW."""
+    f = np.float32
+    values, gradient = state[PARAMETERS, start:stop], state[GRADIENT, start:stop]
+    first, second = state[FIRST_MOMENT, start:stop], state[SECOND_MOMENT, start:stop]
+    rates, decays = state[RATE, start:stop], state[DECAY, start:stop]
+    correction = f(
+        math.sqrt(1 - _BETA_2 ** float(n_steps)) / (1 - _BETA_1 ** float(n_steps))
+    )
+    for i in range(len(values)):
+        # The small terms keep the moments of unused slots from going denormal.
+        g = gradient[i] + f(1e-15)
+        first[i] = f(_BETA_1) * first[i] + f(1 - _BETA_1) * g
+        second[i] = f(_BETA_2) * second[i] + f(1 - _BETA_2) * (g * g + f(1e-30))
+        step = correction * first[i] / (np.sqrt(second[i]) + f(1e-8))
+        values[i] -= f(share) * rates[i] * (step + decays[i] * values[i])
+
+
+@helper
+def _muon(state: Singles, start: int, n_in: int, n_out: int, share: float) -> None:
+    """Step along Nesterov's momentum, made orthogonal by Newton-Schulz iterations.
+
+    This is Muon (Jordan and others, 2024), with its quintic's coefficients.
+    """
+    f, stop, small = np.float32, start + n_in * n_out, min(n_in, n_out)
+    values, gradient = state[PARAMETERS, start:stop], state[GRADIENT, start:stop]
+    momentum, spare = state[FIRST_MOMENT, start:stop], state[SECOND_MOMENT, start:stop]
+    squares = f(1e-30)
+    for i in range(len(values)):
+        momentum[i] = f(_MOMENTUM) * momentum[i] + gradient[i] + f(1e-15)
+        gradient[i] += f(_MOMENTUM) * momentum[i]
+        squares += gradient[i] * gradient[i]
+    scale = f(1) / np.sqrt(squares)
+    for i in range(len(values)):
+        gradient[i] *= scale
+    gram, factor = np.empty((small, small), f), np.empty((small, small), f)
+    for _ in range(_N_ORTHOGONAL_STEPS):
+        now, after = gradient.reshape(n_in, n_out), spare.reshape(n_in, n_out)
+        if n_in >= n_out:
+            np.dot(now.T, now, gram)
+        else:
+            np.dot(now, now.T, gram)
+        np.dot(gram, gram, factor)
+        for i in range(small):
+            for j in range(small):
+                factor[i, j] = f(2.0315) * factor[i, j] - f(4.7750) * gram[i, j]
+            factor[i, i] += f(3.4445)
+        if n_in >= n_out:
+            np.dot(now, factor, after)
+        else:
+            np.dot(factor, now, after)
+        gradient, spare = spare, gradient
+    rate, decay = f(share) * state[RATE, start], state[DECAY, start]
+    scale = f(math.sqrt(max(n_out / n_in, 1)))
+    for i in range(len(values)):
+        values[i] -= rate * (scale * gradient[i] + decay * values[i])

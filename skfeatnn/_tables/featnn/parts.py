@@ -1,0 +1,174 @@
+"""The members' trees and networks, each trained on top of its additive model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.parallel import Parallel, delayed
+
+from skfeatnn._base.progress import Progress
+from skfeatnn._input.values import Floats
+from skfeatnn._model.network import Network
+from skfeatnn._network.estimator import Backprop
+from skfeatnn._network.fitting import Fit
+from skfeatnn._network.learner import count_links
+from skfeatnn._network.training import History
+from skfeatnn._tables.featnn.additive import Additives
+from skfeatnn._tables.featnn.effort import Effort
+from skfeatnn._tables.featnn.lookups.layout import Slots
+from skfeatnn._tables.featnn.lookups.training import LookupNetwork, train_lookups
+from skfeatnn._tables.featnn.problem import Fold, Problem, losses_of
+from skfeatnn._target.target import Target
+from skfeatnn._trees.boosting import Booster
+from skfeatnn._trees.views import plain_views, views_by_mean
+
+# Each part starts from this share of the additive model's score.
+_START_SHARE = 0.5
+# The trees' step on 3,000 rows, the power of the rows that it grows by, and its limits.
+_STEP, _STEP_POWER, _STEPS = 0.08, 0.3, (0.056, 0.2)
+# Trees are judged this many at a time, and stop after some rounds with no gain.
+_ROUND, _PATIENCE, _MAX_TREES, _UNJUDGED_TREES = 10, 3, 2000, 100
+# The share of the loss by which a round must lower it.
+_LEAST_GAIN = 1e-4
+# Past this many rows, a network's epochs fall with the root of the rows.
+_MANY_ROWS = 50_000
+
+
+class Part(NamedTuple):
+    """Each member's score on every row, and how to make its model at some weight."""
+
+    scores: list[Floats]
+    models: Sequence[Callable[[float], Any]]
+
+
+def start_share(target: Target) -> float:
+    # Held-out groups stop a part before it has learned the effects within them.
+    return _START_SHARE if target.groups is None else 1.0
+
+
+def starts_of(problem: Problem, additives: Additives) -> list[Target]:
+    """Return each member's target, with the offset that its parts start from."""
+    target, share = problem.table.target, start_share(problem.table.target)
+    constant = target.loss.best_constant(target.observed, target.weights)
+    return [
+        replace(target, offset=share * scores + (1 - share) * constant)
+        for scores in additives.scores
+    ]
+
+
+def boost(
+    problem: Problem,
+    positions: list[int],
+    starts: list[Target],
+    folds: list[Fold],
+    effort: Effort,
+    n_jobs: int | None,
+    rng: np.random.Generator,
+) -> Part | None:
+    """Grow all the members' trees, and stop them together on the held-out rows."""
+    table, (_, barriers, _, signs) = problem.table, problem.constraints
+    shared = [viewed for p in positions for viewed in plain_views(table, p)]
+    n_cases = problem.training.target.evidence.sum()
+    step = (
+        np.clip(_STEP * (n_cases / 3000) ** _STEP_POWER, *_STEPS) * effort.step_factor
+    )
+    boosters = []
+    for start, fold, member_rng in zip(
+        starts, folds, rng.spawn(len(folds)), strict=True
+    ):
+        weights = np.zeros(start.n_rows)
+        weights[fold.training] = start.likelihood_weights()[fold.training]
+        by_mean = (
+            v for p in positions for v in views_by_mean(table, p, weights, member_rng)
+        )
+        if not (viewed := [*shared, *by_mean]):
+            return None
+        boosters.append(
+            Booster(viewed, start, weights, step, signs, barriers, member_rng)
+        )
+    held = [table.target.take(fold.held_out) for fold in folds]
+    is_judged = any(target.n_rows for target in held)
+    least, n_best, scores = np.inf, 0, []
+    # The kernels release the GIL, and the boosters are too large to send about.
+    with Parallel(n_jobs, require="sharedmem") as parallel:
+        for n_trees in range(
+            _ROUND, (_MAX_TREES if is_judged else _UNJUDGED_TREES) + 1, _ROUND
+        ):
+            parallel(delayed(booster.grow)(_ROUND) for booster in boosters)
+            loss = sum(
+                losses_of(booster.scores[fold.held_out], target).sum()
+                for booster, fold, target in zip(boosters, folds, held, strict=True)
+            )
+            if loss < least * (1 - _LEAST_GAIN) or not is_judged:
+                least, n_best, scores = (
+                    loss,
+                    n_trees,
+                    [b.scores.copy() for b in boosters],
+                )
+            elif n_trees >= n_best + _PATIENCE * _ROUND:
+                break
+    return Part(scores, [partial(booster.trees, n_best) for booster in boosters])
+
+
+def train_networks(
+    problem: Problem,
+    inputs: list[list[Slots]],
+    starts: list[Target],
+    folds: list[Fold],
+    effort: Effort,
+    n_jobs: int | None,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Part:
+    """Train a network for each member, and keep the checkpoint that is best for all."""
+    settings, target = problem.network._settings(), problem.table.target
+    hidden = settings.layer_sizes(
+        sum(len(each.features) for each in inputs[0]), target
+    )[1:-1]
+    n_epochs = effort.n_epochs * min(1, _MANY_ROWS / target.n_rows) ** 0.5
+    tasks = (
+        delayed(train_lookups)(
+            slots, start, hidden, *fold, n_epochs, effort.min_steps, seed
+        )
+        for slots, start, fold, seed in zip(
+            inputs, starts, folds, rng.integers(2**31, size=len(folds)), strict=True
+        )
+    )
+    trained = []
+    for found in _as_they_finish(tasks, n_jobs):
+        trained.append(found)
+        if progress.end():
+            break
+        if len(trained) < len(folds):
+            progress.begin()
+    totals = np.sum([each.held_out_losses for each in trained], axis=0)
+    best = len(totals) - 1 - int(totals[::-1].argmin())
+    scores, models = [], []
+    for found, slots, start in zip(trained, inputs, starts, strict=False):
+        network = LookupNetwork(slots, start, hidden)
+        parameters = found.checkpoints[best]
+        scores.append(network.scores(parameters, np.arange(start.n_rows)))
+        history = History(found.losses, found.held_out_losses if totals.any() else [])
+        models.append(partial(_estimator, problem, network.folded(parameters), history))
+    return Part(scores, models)
+
+
+def _estimator(
+    problem: Problem, network: Network, history: History, weight: float
+) -> Backprop:
+    fit = Fit(network.rescaled(weight, 0), None, history, count_links(network.sizes))
+    return clone(problem.network)._keep(fit, problem.table.target)
+
+
+def _as_they_finish(tasks: Iterable[Any], n_jobs: int | None) -> Iterator[Any]:
+    try:
+        parallel = Parallel(n_jobs, return_as="generator")
+    except ValueError:
+        # The multiprocessing, Ray and Spark backends return all the results at once.
+        parallel = Parallel(n_jobs)
+    return parallel(tasks)

@@ -1,0 +1,1 @@
+"""Boosting oblivious trees on a binned table."""
