@@ -30,6 +30,7 @@ NEEDS = {
         ("panel",),
     ),
     "regression": ("regression",),
+    "tabarena": ("tabarena",),
     "heuristics": ("panel", "tabarena"),
 }
 

@@ -14,6 +14,7 @@ from skfeatnn import FeatNNClassifier
 
 VARIANTS: dict[str, dict[str, Any]] = {
     "defaults": {},
+    'effort="quick"': {"effort": "quick"},
     "construct=False": {"construct": False},
     "interpolate=False": {"interpolate": False},
     "n_members=1": {"n_members": 1},

@@ -70,7 +70,9 @@ class _CachedKernel:
 def helper(function: F) -> F:
     """Mark a function that kernels call, which saves compiling its wrapper."""
     _HELPERS.add(Path(inspect.getfile(function)))
-    return numba.extending.register_jitable(**_OPTIONS)(function)
+    # Unless it is inlined, a cached kernel runs another copy of it than a fresh one
+    # does, whose sums can round differently.
+    return numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
 @cache

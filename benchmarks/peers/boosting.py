@@ -34,6 +34,9 @@ class CatBoost:
     def predict(self, X: pd.DataFrame) -> Any:
         return self.model.predict(self._coded(X), thread_count=1)
 
+    def predict_proba(self, X: pd.DataFrame) -> Any:
+        return self.model.predict_proba(self._coded(X), thread_count=1)
+
     def _coded(self, X: pd.DataFrame) -> pd.DataFrame:
         return X.assign(**{name: X[name].cat.codes for name in self.names})
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.callback import CallbackSupportMixin, with_callbacks
 from sklearn.exceptions import ConvergenceWarning
@@ -122,7 +123,13 @@ class Backprop(CallbackSupportMixin, Estimator):
         validation = self._read_validation(
             X_val, y_val, sample_weight_val, examples.target
         )
-        grouped = read_groups(groups, read_weights(sample_weight, np.shape(y)[0]) > 0)
+        grouped = read_groups(
+            groups,
+            read_weights(
+                sample_weight, (y if sparse.issparse(y) else np.asarray(y)).shape[0]
+            )
+            > 0,
+        )
         if validation is None and settings.may_hold_out_rows:
             scale, examples = (
                 examples.target.scale,

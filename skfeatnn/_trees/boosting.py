@@ -104,11 +104,9 @@ class Booster:
         )
         return view, threshold
 
-    def trees(self, n_trees: int, weight: float) -> Trees:
-        """Return the first trees, times a weight, with the views that they test."""
-        view, threshold, steps, sizes = map(
-            np.array, zip(*self._grown[:n_trees], strict=True)
-        )
+    def trees(self, weight: float) -> Trees:
+        """Return the trees, times a weight, with the views that they test."""
+        view, threshold, steps, sizes = map(np.array, zip(*self._grown, strict=True))
         used, view = np.unique(view, return_inverse=True)
         unit = float(np.abs(steps).max()) / _LARGEST_LEAF or 1.0
         covers = np.ceil(sizes / sizes.sum(axis=1, keepdims=True) * _COVER_STEPS)

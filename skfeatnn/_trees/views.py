@@ -20,7 +20,8 @@ _N_BINS = 64
 # This many levels also get a test each. Past the second number, a level's mean would
 # give its own rows' targets away, so each row gets the mean of the other folds.
 _FEW_LEVELS, _MANY_LEVELS, _N_FOLDS = 4, 16, 5
-# The overall mean counts for this many cases in a level's.
+# The overall mean counts for this many cases in a level's. With no more, a level has no
+# test of its own.
 _SMOOTHING = 3.0
 # Levels are ordered for this many of the classes.
 _MAX_TARGETS = 3
@@ -54,8 +55,8 @@ def plain_views(table: BinnedTable, position: int) -> Iterator[Viewed]:
     places = np.arange(len(bins))
     if column.kind == "unordered":
         counts = np.bincount(of_row, table.target.evidence, len(bins)).astype(float)
-        filled = np.flatnonzero(counts)
-        if len(filled) <= _FEW_LEVELS:
+        if np.count_nonzero(counts) <= _FEW_LEVELS:
+            filled = np.flatnonzero(counts > _SMOOTHING)
             yield from (viewed(places == b) for b in filled[int(len(filled) <= 2) :])
         else:
             yield viewed(_ranks_of(counts, _edges(counts, counts)))

@@ -26,7 +26,7 @@ from skfeatnn import (
 )
 from skfeatnn.datasets import load_german_credit, make_dnf
 
-FOLDS = StratifiedKFold(3, shuffle=True, random_state=0)
+FOLDS = StratifiedKFold(5, shuffle=True, random_state=0)
 ROBOTS = np.array(list(itertools.product(*map(range, [3, 3, 2, 3, 4, 2]))))
 LEVELS = np.random.default_rng(0).integers(4, size=(2000, 25))
 

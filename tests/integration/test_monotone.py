@@ -35,6 +35,8 @@ def assert_monotone(model, X, sign, rng):
     "model",
     [
         FeatNNClassifier(n_members=2),
+        FeatNNClassifier(effort="quick"),
+        FeatNNClassifier(effort="best", n_members=1),
         FeatNNClassifier(n_members=1, interpolate=False, hidden_layer_sizes=(8, 8)),
         NeuroRuleClassifier(),
     ],

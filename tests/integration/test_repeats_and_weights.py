@@ -188,11 +188,12 @@ def test_groups_are_routed_and_checked(kind, seeded):
 def test_featnn_stops_on_the_rows_that_it_is_given():
     model = FeatNNClassifier(n_members=2, random_state=0)
     model.fit(X, y, X_val=X_new[:500], y_val=y_new[:500])
-    for member in model.members_:
-        inputs, offset = member.transform(X_new[:500]), member.offset(X_new[:500])
-        scores = member.network.decision_function(inputs) + offset
-        best = min(member.network.validation_loss_curve_)
-        assert log_loss(y_new[:500], expit(scores)) == pytest.approx(best, abs=1e-3)
+    curves = [member.network.validation_loss_curve_ for member in model.members_]
+    loss = log_loss(y_new[:500], model.predict_proba(X_new[:500]))
+    assert np.min(curves) - 0.02 < loss < np.mean(curves, axis=0).min() + 1e-3
+    # The given rows are never trained on.
+    flipped = clone(model).fit(X, y, X_val=X_new[:500], y_val=~y_new[:500])
+    assert flipped.score(X_new[:500], y_new[:500]) > 0.7
     with pytest.raises(ValueError, match="passed together"):
         model.fit(X, y, X_val=X_new)
     with pytest.raises(ValueError, match="has 3 features"):

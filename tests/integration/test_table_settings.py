@@ -13,6 +13,7 @@ from skfeatnn import (
     InfoGainSelector,
     ThermometerEncoder,
 )
+from skfeatnn._model.conditions import Condition, Junction
 
 ROWS = np.random.default_rng(0).integers(100, size=(1500, 4))
 X = pd.DataFrame(ROWS, columns=list("abcd"))
@@ -20,7 +21,21 @@ y = ((X.a >= 37) & (X.b >= 61)).to_numpy()
 
 
 def features(model):
-    return model._predictor_.feature_map.features
+    """Return the model's features, and each tree as the conjunction of its tests."""
+    found, forest = model._predictor_.feature_map.features, model._predictor_.forest
+    for trees in forest.members if forest else ():
+        for views, ranks in zip(trees.view, trees.threshold, strict=True):
+            tests = [
+                Condition(
+                    view.column, ">=", (view.cuts[np.argmax(view.ranks > rank) - 1],)
+                )
+                for view, rank in zip(
+                    [trees.views[v] for v in views], ranks, strict=True
+                )
+                if view.ranks.max() > rank
+            ]
+            found += (Junction("and", tuple(tests)),) if tests else ()
+    return found
 
 
 def test_an_excluded_column_has_no_effect(table_model):

@@ -167,13 +167,13 @@ def test_one_more_level(table_classifier, n_levels, is_ordered):
 
 
 @pytest.mark.parametrize(
-    "limit", ["ensemble.MAX_NETWORK_COLUMNS", "problem.MAX_COLUMNS"]
+    "limit", ["additive.MAX_NETWORK_COLUMNS", "problem.MAX_COLUMNS"]
 )
 def test_one_more_column(monkeypatch, limit):
     model = FeatNNClassifier(random_state=0)
     whole = risks(model, X, y)
     monkeypatch.setattr(f"skfeatnn._tables.featnn.{limit}", 2)
-    monkeypatch.setattr("skfeatnn._tables.featnn.ensemble.MAX_NETWORK_COLUMNS", 2)
+    monkeypatch.setattr("skfeatnn._tables.featnn.additive.MAX_NETWORK_COLUMNS", 2)
     assert_close(model, whole, risks(model, X, y))
 
 

@@ -18,15 +18,16 @@ from skfeatnn._tables.featnn.problem import Fold, Problem
 
 # A bin in 32 still has 6,000 of these rows.
 _MAX_ROWS = 200_000
+# The trees and networks read this many columns at most: those with the most evidence.
+MAX_NETWORK_COLUMNS = 300
 
 
 class Additives(NamedTuple):
-    """Each member's terms and its scores on all rows, and each column's evidence."""
+    """Each member's terms, its scores on all rows, and the codes that it reads on."""
 
     terms: list[Terms]
     scores: list[Floats]
-    strengths: dict[int, float]
-    spread: float
+    strongest: list[list[Code]]
 
 
 def fit_additives(
@@ -43,23 +44,26 @@ def fit_additives(
     feature_map = FeatureMap(
         tuple(f for part in parts for f in slot_features(part.code))
     )
-    fit = AdditiveFit(design, data.target)
-    fit.learn()
-    evidence = np.bincount(design.part_of, fit.precisions * (fit.parameters**2).sum(1))
-    strengths = dict(
-        zip((p.code.column.position for p in parts), evidence.tolist(), strict=True)
-    )
-
-    terms, scores = [], []
-    for fold in folds:
-        fit.weights = weights * np.isin(rows, fold.training)
+    is_wide = len(parts) > MAX_NETWORK_COLUMNS
+    terms, scores, strongest = [], [], []
+    for index, fold in enumerate(folds):
+        of_member = weights * np.isin(rows, fold.training)
+        if index == 0 or (is_wide and fold is not folds[0]):
+            fit = AdditiveFit(design, data.target)
+            # Columns that were picked on the held-out rows would look too good on them.
+            fit.weights = of_member if is_wide else weights
+            fit.learn()
+        fit.weights = of_member
         fit.solve(tolerance=1.0)
+        evidence = fit.precisions * (fit.parameters**2).sum(axis=1)
+        order = np.argsort(-np.bincount(design.part_of, evidence, len(parts)))
+        strongest.append([parts[i].code for i in np.sort(order[:MAX_NETWORK_COLUMNS])])
         by_feature, constant = [fit.parameters[:0]], fit.constant
-        for index, part in enumerate(parts):
-            effects = part.basis @ fit.parameters[design.of_part(index)]
+        for place, part in enumerate(parts):
+            effects = part.basis @ fit.parameters[design.of_part(place)]
             of_features, lowest = slot_weights(part.code, effects)
             by_feature.append(of_features)
             constant = constant + lowest
         terms.append(Terms(feature_map, np.vstack(by_feature), constant))
         scores.append(fit.scores if data is table else terms[-1].scores(table.values))
-    return Additives(terms, scores, strengths, fit.spread)
+    return Additives(terms, scores, strongest)

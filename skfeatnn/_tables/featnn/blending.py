@@ -6,11 +6,11 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, minimize
 
 from skfeatnn._input.values import Floats
-from skfeatnn._tables.featnn.problem import Fold, losses_of
+from skfeatnn._tables.featnn.problem import Fold
 from skfeatnn._target.target import Target
 
-# Fitted weights are pulled this share of the way to equal ones, as they are noisy.
-_PULL = 0.2
+# The prior deviation of a weight from an equal share.
+_DEVIATION = 0.15
 
 
 def blend_weights(
@@ -26,20 +26,26 @@ def blend_weights(
         [np.vstack([s[r] for s, r in zip(part, rows, strict=False)]) for part in parts]
     )
     loss, y = held.loss, held.observed
-    # On the scale of the loss itself, one tolerance suits every table.
-    weights = held.weights / (losses_of(scores.mean(axis=0), held).sum() + 1e-300)
+    # A row that several members held out is still one case.
+    n_cases = target.evidence[np.unique(np.concatenate(rows))].sum()
+    weights = held.weights / held.weights.sum()
+    noise = loss.spread(scores.mean(axis=0), y, weights * n_cases, n_cases)
+    precision, weights = 1 / (_DEVIATION**2 * n_cases), weights / noise
 
     def objective(shares: Floats) -> tuple[float, Floats]:
         blend = np.tensordot(shares, scores, 1)
         gradients = loss.derivatives(blend, y)[0] * weights[:, None]
-        return weights @ loss.pointwise(blend, y), np.tensordot(scores, gradients, 2)
+        pull = precision * (shares - equal)
+        value = weights @ loss.pointwise(blend, y) + pull @ (shares - equal) / 2
+        return value, np.tensordot(scores, gradients, 2) + pull
 
     found = minimize(
         objective,
         equal,
         jac=True,
+        tol=1e-9,
         method="SLSQP",
         bounds=Bounds(0, 1),
         constraints=LinearConstraint(np.ones(len(parts)), 1, 1),
     ).x.clip(0)
-    return (1 - _PULL) * found / found.sum() + _PULL * equal
+    return found / found.sum()

@@ -18,21 +18,23 @@ from skfeatnn._tables.tasks import TableClassifier
 
 @public_estimator
 class FeatNNClassifier(FeatNN, TableClassifier):
-    """The whole method on a raw table: encode, construct features, average networks.
+    """The most accurate model for a raw table: additive effects, trees and networks.
 
-    The columns are thermometer-coded once. Each member holds out its own fold. On the
-    other rows it fits an additive model and constructs features, and then trains a
-    network on the code and the features, to explain what the additive model does not.
-    The members' log-odds are averaged.
+    Each member holds out its own fold. On the other rows it fits an additive model, and
+    on top of that boosted trees and a network that reads thermometer codes. The
+    held-out rows weigh the three parts, and the members' log-odds are averaged.
 
     Parameters
     ----------
-    n_members : int, default=6
-        Networks to average. Each holds out this share of the rows, or a fifth at most.
-    hidden_layer_sizes : int or sequence of int, default=(64,)
+    effort : {"quick", "normal", "best"}, default="normal"
+        How much time to spend on accuracy. See :doc:`featnn`.
+    n_members : int or "auto", default="auto"
+        Members to average. Each holds out this share of the rows, or a fifth at most.
+        "auto" is 6, or 18 at the best effort, and each holds out a sixth.
+    hidden_layer_sizes : int or sequence of int, default=(64, 64)
         ReLU units in each hidden layer.
     construct : bool, default=True
-        Add constructed features to the networks' inputs.
+        Construct features: grow the trees, and search for crisp concepts.
     interpolate : bool, default=True
         Code numbers as ramps, and not as bits.
     monotonic_cst : dict of column to "rises", "falls", 1 or -1, optional
@@ -43,8 +45,8 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         The class that reasons explain. By default it is 1 or True among labels 0 and
         1, and otherwise a class with under 40% of the weight, if there is one.
     class_weight : dict or "balanced", optional
-        Weights for the classes in the networks' loss. They distort the probabilities,
-        so prefer a decision threshold for costs.
+        Weights for the classes in the loss. They distort the probabilities, so
+        prefer a decision threshold for costs.
     categorical_features : list of columns, bool mask, "all" or "from_dtype", optional
         Columns whose numbers are labels, besides those with a categorical dtype.
     special_codes : dict of column to list, optional
@@ -61,7 +63,7 @@ class FeatNNClassifier(FeatNN, TableClassifier):
     n_jobs : int, optional
         Members to train at once, through joblib. It does not change the result.
     random_state : int, RandomState or Generator, optional
-        Seeds the folds and the networks.
+        Seeds the folds, the trees and the networks.
 
     Attributes
     ----------
@@ -131,8 +133,8 @@ class FeatNNClassifier(FeatNN, TableClassifier):
     def explain(self, X: Any, label: Any = None) -> pd.DataFrame:
         """Split each row's log-odds among the columns, exactly.
 
-        The reference is the average applicant: the row whose every bit and ramp stands
-        at its training mean. The parts are close to Shapley values.
+        The reference is the average applicant: every bit, ramp and tree stands at its
+        training mean. The parts are close to Shapley values.
 
         Parameters
         ----------

@@ -1,31 +1,33 @@
-"""The pairs of tests that interact most in an ensemble's trees, as features to show."""
+"""The tests that interact most in an ensemble's trees, as features to show."""
 
 from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from operator import itemgetter
+from itertools import combinations, product
 from typing import Any, cast
 
 import numpy as np
 
+from skfeatnn._additive.projection import Projection
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._constructor.report import Describer, Feature
 from skfeatnn._features.bin_formulas import formula_of
 from skfeatnn._features.monotone import sign_of
 from skfeatnn._input.values import Floats
-from skfeatnn._model.conditions import Condition, Formula, condition_on, state_test
+from skfeatnn._model.conditions import Condition, condition_on, state_test
+from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.forest import Trees, View
 from skfeatnn._model.simplify import conjoin
 from skfeatnn._storage.registry import stored
 from skfeatnn._tables.featnn.members import Member
 from skfeatnn._tables.featnn.problem import Fold, Problem
 
-# Pairs of columns that each member names, and those that are then tested.
-_N_NAMED, _N_TESTED = 10, 20
+# Pairs of columns that a member names, that are tested, and that join in threes.
+_N_NAMED, _N_TESTED, _N_JOINED = 10, 12, 6
 # A reader can take in a set of this many levels.
 _MAX_SET = 8
-_MAX_TREES, _MAX_ROWS = 100, 50_000
+_MAX_TREES, _MAX_ROWS, _MAX_SCORES = 100, 20_000, 8
 
 
 @stored
@@ -45,8 +47,10 @@ def strongest_conjunctions(
     additive: list[Floats],
     blended: list[Floats],
 ) -> list[Conjunction]:
-    """Return the pairs that beat the additive model on held-out rows, best first."""
-    named = [_pairs_of(member.trees) for member in members if member.trees]
+    """Return those that add to the additive model on held-out rows, best first."""
+    named = [
+        _pairs_of(member.trees, problem.table) for member in members if member.trees
+    ]
     counts = Counter(columns for pairs in named for columns in pairs)
     if not counts or not len(folds[0].held_out):
         return []
@@ -67,30 +71,72 @@ def strongest_conjunctions(
     weights = (
         target.weights[:, None] * target.evidence.sum() / target.weights.sum() / noise
     )
-    by_row = np.hstack(
-        [weights * gradients, weights * curvatures, weights * (whole - plain), weights]
+    # Members that name the same columns may differ in the thresholds.
+    pairs = [
+        tests
+        for columns, _ in counts.most_common(_N_TESTED)
+        for tests in [
+            *dict.fromkeys(each[columns] for each in named if columns in each)
+        ][:2]
+    ]
+    joined = (
+        tuple(dict.fromkeys(a + b)) for a, b in combinations(pairs[:_N_JOINED], 2)
     )
-    # The pair was chosen among all these tests, so it must pay for naming them.
-    price = 2 * np.log(
-        2 * sum(len(b.cuts) + len(b.column.levels) + 1 for b in data.columns.values())
+    triples = [
+        tests for tests in joined if len({t.column for t in tests}) == len(tests) == 3
+    ]
+    corners = (
+        conjoin(corner)
+        for tests in pairs + triples
+        for corner in product(*((test, test.negate()) for test in tests))
     )
-
-    found = []
-    for columns, n_members in counts.most_common(_N_TESTED):
-        options = (
-            _corner(pairs[columns], data, by_row, problem)
-            for pairs in named
-            if columns in pairs
-        )
-        best = max(filter(None, options), key=itemgetter(0), default=None)
-        if best is not None and best[0] > price + target.loss.n_scores - 1:
-            found.append((*best, n_members))
-    found.sort(key=lambda each: -each[0])
+    signs = problem.constraints.signs
+    formulas = [
+        f
+        for f in dict.fromkeys(corners)
+        if sign_of(f, signs) is not None
+        and not problem.constraints.barriers.forbid(f.columns)
+    ]
+    if not formulas:
+        return []
+    singles = FeatureMap(
+        tuple(dict.fromkeys(test for tests in pairs for test in tests))
+    )
+    of_singles, holds = (
+        m.matrix(data.values).T for m in (singles, FeatureMap(tuple(formulas)))
+    )
+    # Each test was chosen among all these, so it must pay for naming one of them.
+    n_tests = sum(len(b.cuts) + len(b.column.levels) + 1 for b in data.columns.values())
+    prices = np.log(2 * n_tests) * np.array([len(f.conditions) for f in formulas])
+    scores = slice(_MAX_SCORES)
+    projection = Projection(
+        of_singles,
+        (weights * gradients)[:, scores],
+        (weights * curvatures)[:, scores],
+        [],
+        [],
+    )
+    admitted, _ = projection.admit(holds, prices, np.zeros(len(prices)), _N_NAMED)
+    # An effect is what the trees and networks make of the feature, beyond its columns.
+    roots = np.sqrt(weights)
+    design = np.vstack([holds[admitted], of_singles, np.ones(len(rows))]).T * roots
+    effects = np.linalg.lstsq(design.T @ design, design.T @ ((whole - plain) * roots))[
+        0
+    ]
     describer = Describer(problem.training.values, problem.training.target)
-    return [Conjunction(describer.features([f])[0], n, e) for _, f, e, n in found]
+    found = []
+    for index, effect in zip(admitted, effects, strict=False):
+        parts = combinations(formulas[index].columns, 2)
+        n_members = max(counts[frozenset(columns)] for columns in parts)
+        found.append(
+            Conjunction(describer.features([formulas[index]])[0], n_members, effect)
+        )
+    return found
 
 
-def _pairs_of(trees: Trees) -> dict[frozenset[int], tuple[Condition, Condition]]:
+def _pairs_of(
+    trees: Trees, table: BinnedTable
+) -> dict[frozenset[int], tuple[Condition, Condition]]:
     """Return the pairs of columns that interact most, each with its strongest tests."""
     view, threshold = trees.view[:_MAX_TREES], trees.threshold[:_MAX_TREES]
     covers, depth = trees.covers[:_MAX_TREES, None] + 1e-3, view.shape[1]
@@ -118,15 +164,19 @@ def _pairs_of(trees: Trees) -> dict[frozenset[int], tuple[Condition, Condition]]
     pairs = {}
     for columns, _ in totals.most_common(_N_NAMED):
         first, second = (
-            _condition(trees.views[v], t)
+            _condition(trees.views[v], t, table)
             for v, t in zip(*strongest[columns], strict=True)
         )
         if first and second:
-            pairs[columns] = first, second
+            pairs[columns] = (
+                (first, second)
+                if first.column.position < second.column.position
+                else (second, first)
+            )
     return pairs
 
 
-def _condition(view: View, threshold: int) -> Condition | None:
+def _condition(view: View, threshold: int, table: BinnedTable) -> Condition | None:
     """Return a test, or its negation, if it is short enough to read."""
     column, bins, passes = view.column, view.bins, view.ranks > threshold
     if passes.all() or not passes.any():
@@ -139,39 +189,6 @@ def _condition(view: View, threshold: int) -> Condition | None:
     n_below = np.count_nonzero(~passes[: bins.n_ordinary])
     if n_below in (0, bins.n_ordinary):
         return state_test(column, bins.examples[(passes != passes[0]).argmax()])
-    if column.kind == "boolean":
+    if table.columns[column.position].is_bit:
         return condition_on(column, "true")
     return condition_on(column, ">=", [view.cuts[n_below - 1]])
-
-
-def _corner(
-    tests: tuple[Condition, Condition],
-    data: BinnedTable,
-    by_row: Floats,
-    problem: Problem,
-) -> tuple[float, Formula, Floats] | None:
-    """Return a pair's gain, the corner that stands out, and that one's effect."""
-    cell = 2 * tests[0].evaluate(data.values) + tests[1].evaluate(data.values)
-    sums = np.transpose([np.bincount(cell, each, 4) for each in by_row.T])
-    if not sums[:, -1].all():
-        return None
-    gradients, curvatures, excess = np.hsplit(sums[:, :-1], 3)
-    contrast = np.array([1, -1, -1, 1])
-    gain = (contrast @ (gradients / (curvatures + 0.5))) ** 2 / (
-        2 * (1 / (curvatures + 0.5)).sum(axis=0)
-    )
-    # Every corner has the same contrast. The one whose target is most unusual is shown.
-    y, weights = data.target.variables()[0], data.target.weights
-    means = np.bincount(cell, weights * y) / np.bincount(cell, weights)
-    for corner in np.argsort(-np.abs(means - np.median(means)), kind="stable").tolist():
-        formula = conjoin(
-            t if corner & bit else t.negate()
-            for t, bit in zip(tests, (2, 1), strict=True)
-        )
-        if sign_of(formula, problem.constraints.signs) is not None:
-            return (
-                float(gain.sum()),
-                formula,
-                contrast[corner] * contrast @ (excess / sums[:, -1:]),
-            )
-    return None

@@ -15,7 +15,7 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "quick": Effort(6, 1.8, 3, 120),
+    "quick": Effort(6, 2.4, 3, 120),
     "normal": Effort(6, 1.0, 15, 600),
     "best": Effort(18, 0.5, 40, 1200),
 }

@@ -14,7 +14,11 @@ from skfeatnn._features.thermometer import Code
 from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import state_test
 from skfeatnn._model.feature_map import FeatureMap
-from skfeatnn._tables.featnn.additive import Additives, fit_additives
+from skfeatnn._tables.featnn.additive import (
+    MAX_NETWORK_COLUMNS,
+    Additives,
+    fit_additives,
+)
 from skfeatnn._tables.featnn.blending import blend_weights
 from skfeatnn._tables.featnn.concepts import Trained, search, train_on_features
 from skfeatnn._tables.featnn.conjunctions import Conjunction, strongest_conjunctions
@@ -29,8 +33,6 @@ from skfeatnn._target.losses import balancing_shift
 
 # The bins of a column for the additive model and the networks.
 _N_BINS = 32
-# The trees and networks read this many columns at most: those with the most evidence.
-MAX_NETWORK_COLUMNS = 300
 # A long concept hides from trees if every column has no more bits than this, and a
 # parity if the additive model leaves this share of the loss.
 _FEW_VALUES, _FLAT = 8, 0.97
@@ -146,30 +148,26 @@ def _blended(
     """Return members of all three parts, and their scores on every row."""
     table, (_, _, initial, signs) = problem.table, problem.constraints
     target, effort, n_jobs = table.target, settings.effort, settings.n_jobs
-    read = [code for code in codes if code.steps or code.flags]
-    read.sort(key=lambda code: -additives.strengths[code.column.position])
-    read = sorted(read[:MAX_NETWORK_COLUMNS], key=lambda code: code.column.position)
-    starts, positions = starts_of(problem, additives), [c.column.position for c in read]
-    trees = None
+    read = {c.column.position: c for each in additives.strongest for c in each}
+    positions = [[c.column.position for c in each] for each in additives.strongest]
+    share = start_share(problem, len(positions[0]) < MAX_NETWORK_COLUMNS)
+    starts, trees = starts_of(problem, additives, share), None
     if settings.construct:
         trees = boost(problem, positions, starts, folds, effort, n_jobs, rng)
 
-    weights = target.weights * (
-        np.arange(target.n_rows) < problem.training.target.n_rows
-    )
-    shared = [
-        column_slots(table, c, weights, signs.get(c.column.position, 0)) for c in read
-    ]
+    is_training = np.arange(target.n_rows) < problem.training.target.n_rows
+    weights = target.weights * is_training
+    slots = {
+        p: column_slots(table, c, weights, signs.get(p, 0)) for p, c in read.items()
+    }
     inputs = []
-    for features in constructed:
-        given = (
-            [f for f in initial if f not in features.formulas()]
-            if read
-            else codes[0].first
-        )
-        formulas = (*given, *features.formulas())
+    for features, of_member in zip(constructed, positions, strict=True):
+        given = [f for f in initial if f not in features.formulas()]
+        # A network needs some input, even where every column is constant.
+        formulas = (*(given if read else codes[0].first), *features.formulas())
         inputs.append(
-            shared + [feature_slots(f, table.values, weights, signs) for f in formulas]
+            [slots[p] for p in of_member]
+            + [feature_slots(f, table.values, weights, signs) for f in formulas]
         )
     networks = train_networks(
         problem, inputs, starts, folds, effort, n_jobs, rng, progress
@@ -179,7 +177,7 @@ def _blended(
     parts = [additives.scores, networks.scores, *([trees.scores] if trees else [])]
     shares = blend_weights(parts, folds[:n_members], target)
     # The other parts started from some of the additive model.
-    of_additive = shares[0] + (1 - shares[0]) * start_share(target)
+    of_additive = shares[0] + (1 - shares[0]) * share
     constant = target.loss.best_constant(target.observed, target.weights)
     members = []
     for index in range(n_members):

@@ -173,8 +173,10 @@ class FeatNN(TableModel):
 
     @property
     def constructed_features_(self) -> pd.DataFrame:
-        """The constructed features that most members found, or held-out rows confirm.
+        """A crisp concept's terms, or the strongest conjunctions in the trees.
 
+        Terms are listed if most members found them, and conjunctions if the held-out
+        rows confirm them.
         Features that differ only in their thresholds count as one, and the first
         member's is shown, with its `support` and `event_rate`. `effect` is what it adds
         to the log-odds of the event, beyond its columns, in the members that have it.

@@ -46,14 +46,18 @@ class Part(NamedTuple):
     models: Sequence[Callable[[float], Any]]
 
 
-def start_share(target: Target) -> float:
-    # Held-out groups stop a part before it has learned the effects within them.
-    return _START_SHARE if target.groups is None else 1.0
+def start_share(problem: Problem, reads_all: bool) -> float:
+    """Return less than 1 only where the parts can learn the rest for themselves.
+
+    They cannot for columns that they do not read, and held-out groups stop them before
+    they have learned the effects within groups.
+    """
+    return _START_SHARE if reads_all and problem.table.target.groups is None else 1.0
 
 
-def starts_of(problem: Problem, additives: Additives) -> list[Target]:
+def starts_of(problem: Problem, additives: Additives, share: float) -> list[Target]:
     """Return each member's target, with the offset that its parts start from."""
-    target, share = problem.table.target, start_share(problem.table.target)
+    target = problem.table.target
     constant = target.loss.best_constant(target.observed, target.weights)
     return [
         replace(target, offset=share * scores + (1 - share) * constant)
@@ -63,7 +67,7 @@ def starts_of(problem: Problem, additives: Additives) -> list[Target]:
 
 def boost(
     problem: Problem,
-    positions: list[int],
+    positions: list[list[int]],
     starts: list[Target],
     folds: list[Fold],
     effort: Effort,
@@ -72,28 +76,29 @@ def boost(
 ) -> Part | None:
     """Grow all the members' trees, and stop them together on the held-out rows."""
     table, (_, barriers, _, signs) = problem.table, problem.constraints
-    shared = [viewed for p in positions for viewed in plain_views(table, p)]
+    plain = {p: list(plain_views(table, p)) for p in set().union(*positions)}
     n_cases = problem.training.target.evidence.sum()
     step = (
         np.clip(_STEP * (n_cases / 3000) ** _STEP_POWER, *_STEPS) * effort.step_factor
     )
     boosters = []
-    for start, fold, member_rng in zip(
-        starts, folds, rng.spawn(len(folds)), strict=True
+    for read, start, fold, member_rng in zip(
+        positions, starts, folds, rng.spawn(len(folds)), strict=True
     ):
         weights = np.zeros(start.n_rows)
         weights[fold.training] = start.likelihood_weights()[fold.training]
-        by_mean = (
-            v for p in positions for v in views_by_mean(table, p, weights, member_rng)
-        )
-        if not (viewed := [*shared, *by_mean]):
+        viewed = [each for p in read for each in plain[p]]
+        viewed += [
+            v for p in read for v in views_by_mean(table, p, weights, member_rng)
+        ]
+        if not viewed:
             return None
         boosters.append(
             Booster(viewed, start, weights, step, signs, barriers, member_rng)
         )
     held = [table.target.take(fold.held_out) for fold in folds]
     is_judged = any(target.n_rows for target in held)
-    least, n_best, scores = np.inf, 0, []
+    least, n_best = np.inf, 0
     # The kernels release the GIL, and the boosters are too large to send about.
     with Parallel(n_jobs, require="sharedmem") as parallel:
         for n_trees in range(
@@ -105,14 +110,11 @@ def boost(
                 for booster, fold, target in zip(boosters, folds, held, strict=True)
             )
             if loss < least * (1 - _LEAST_GAIN) or not is_judged:
-                least, n_best, scores = (
-                    loss,
-                    n_trees,
-                    [b.scores.copy() for b in boosters],
-                )
+                least, n_best = loss, n_trees
             elif n_trees >= n_best + _PATIENCE * _ROUND:
                 break
-    return Part(scores, [partial(booster.trees, n_best) for booster in boosters])
+    # The trees past the best round stay: an average overfits later than its members.
+    return Part([each.scores for each in boosters], [each.trees for each in boosters])
 
 
 def train_networks(

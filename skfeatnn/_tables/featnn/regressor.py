@@ -24,7 +24,7 @@ class FeatNNRegressor(FeatNN, TableRegressor):
     loss : {"squared_error", "poisson", "gamma", "log_loss"}, default="squared_error"
         "poisson" is for y of at least 0 and "gamma" for y above 0, both with a log
         link. "log_loss" is for shares from 0 to 1, with a logit link.
-    n_members, hidden_layer_sizes, construct, interpolate, monotonic_cst
+    effort, n_members, hidden_layer_sizes, construct, interpolate, monotonic_cst
         As in :class:`FeatNNClassifier`.
     categorical_features, special_codes, cuts, exclude, never_combine
         As in :class:`FeatNNClassifier`.

@@ -133,6 +133,16 @@ class Run(NamedTuple):
     held_out_losses: list[float]
 
 
+def task_of(target: Target, rows: NDArray[np.intp]) -> Task:
+    assert target.offset is not None
+    return Task(
+        np.ascontiguousarray(target.observed.reshape(target.n_rows, -1), float),
+        target.weights / target.weights[rows].mean(),
+        target.offset,
+        *kernel_loss(target.loss if isinstance(target.loss, Deviance) else None),
+    )
+
+
 def train_lookups(
     slots: Sequence[Slots],
     target: Target,
@@ -143,7 +153,6 @@ def train_lookups(
     min_steps: int,
     seed: int,
 ) -> Run:
-    assert target.offset is not None
     network, rng, loss = (
         LookupNetwork(slots, target, hidden),
         np.random.default_rng(seed),
@@ -152,12 +161,7 @@ def train_lookups(
     state, held, run = network.first_state(rng), target.take(held_out), Run([], [], [])
     size = min(round(_BATCH_FACTOR * math.sqrt(len(rows))), len(rows))
     n_steps = max(min_steps, round(n_epochs * len(rows) / size))
-    task = Task(
-        np.ascontiguousarray(target.observed.reshape(target.n_rows, -1), float),
-        target.weights / target.weights[rows].mean(),
-        target.offset,
-        *kernel_loss(loss if isinstance(loss, Deviance) else None),
-    )
+    task = task_of(target, rows)
     n_masks = (size * network.sizes.sum() + 2**14) * target.has_classes
     masks = (rng.random(n_masks, np.float32) >= _DROPOUT) / np.float32(1 - _DROPOUT)
     # The rate falls to 0 over the second half.
