@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 import time
 from functools import cache
 from pathlib import Path
@@ -143,6 +144,8 @@ def plot(published: pd.DataFrame, ours: pd.DataFrame) -> None:
 
 def run(folder: Path) -> None:
     splits, table = first_splits(folder), pd.read_csv(folder / "published.csv")
+    # The largest go first, so that the workers finish together.
+    splits = dict(sorted(splits.items(), key=lambda item: -item[1].X_train.size))
     errors = table.pivot(index="dataset", columns="method", values="metric_error")
     runs = [(effort, seed) for effort in EFFORTS for seed in SEEDS]
     runs += [(name, 0) for name in ("CatBoost", *ABLATIONS)]
@@ -156,6 +159,7 @@ def run(folder: Path) -> None:
         ratios[name, seed] = np.log(found.error / errors[CATBOOST])
         rating = ratings(errors.assign(ours=found.error))["ours"]
         rows.append((name, rating, ratios[name, seed].mean(), found.seconds.sum()))
+        print(*rows[-1], file=sys.stderr)
     columns = ["model", "Elo", "log ratio", "seconds"]
     ours = pd.DataFrame(rows, columns=columns).groupby("model", sort=False).mean()
     ours["time over CatBoost's"] = ours.seconds / ours.seconds["CatBoost"]

@@ -33,8 +33,9 @@ _START_SHARE = 0.5
 _STEP, _STEP_POWER, _STEPS = 0.08, 0.3, (0.056, 0.2)
 # Trees are judged this many at a time, and stop after some rounds with no gain.
 _ROUND, _PATIENCE, _MAX_TREES, _UNJUDGED_TREES = 10, 3, 2000, 100
-# The share of the loss by which a round must lower it.
-_LEAST_GAIN = 1e-4
+# The share of the loss by which a round must lower it. A log loss counts as the second
+# number at least, since on clean classes it falls for ever.
+_LEAST_GAIN, _LEAST_LOG_LOSS = 1e-4, 0.5
 # Past this many rows, a network's epochs fall with the root of the rows.
 _MANY_ROWS = 50_000
 
@@ -98,6 +99,7 @@ def boost(
         )
     held = [table.target.take(fold.held_out) for fold in folds]
     is_judged = any(target.n_rows for target in held)
+    floor = _LEAST_LOG_LOSS * sum(t.weights.sum() for t in held if t.has_classes)
     least, n_best = np.inf, 0
     # The kernels release the GIL, and the boosters are too large to send about.
     with Parallel(n_jobs, require="sharedmem") as parallel:
@@ -109,7 +111,7 @@ def boost(
                 losses_of(booster.scores[fold.held_out], target).sum()
                 for booster, fold, target in zip(boosters, folds, held, strict=True)
             )
-            if loss < least * (1 - _LEAST_GAIN) or not is_judged:
+            if loss + _LEAST_GAIN * max(loss, floor) < least or not is_judged:
                 least, n_best = loss, n_trees
             elif n_trees >= n_best + _PATIENCE * _ROUND:
                 break
