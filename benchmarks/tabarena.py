@@ -78,11 +78,12 @@ def error(model: Any, fold: Fold) -> float:
 
 def ratings(errors: pd.DataFrame) -> pd.Series:
     """Return each column's Bradley-Terry rating, with the random forest at 1000."""
-    ranks = errors.rank(axis=1).to_numpy()
-    wins = (1 + np.sign(ranks[:, None, :] - ranks[:, :, None])).sum(axis=0) / 2
+    # A method that has no result on a set plays no game there.
+    gaps = errors.to_numpy()[:, None, :] - errors.to_numpy()[:, :, None]
+    wins = np.nansum(1 + np.sign(gaps), axis=0) / 2
+    np.fill_diagonal(wins, 0)
     # Half a win for each method keeps one that never wins finite.
-    won = wins.sum(axis=1) - wins.diagonal() + 0.5
-    games, strengths = len(errors) * (1 - np.eye(len(won))), np.ones(len(won))
+    won, games, strengths = wins.sum(axis=1) + 0.5, wins + wins.T, np.ones(len(wins))
     for _ in range(1000):
         strengths = won / (games / np.add.outer(strengths, strengths)).sum(axis=1)
         strengths /= strengths[errors.columns.get_loc(ANCHOR)]
