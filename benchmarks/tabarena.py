@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import sys
 import time
 from functools import cache
 from pathlib import Path
@@ -160,7 +159,6 @@ def run(folder: Path) -> None:
         ratios[name, seed] = np.log(found.error / errors[CATBOOST])
         rating = ratings(errors.assign(ours=found.error))["ours"]
         rows.append((name, rating, ratios[name, seed].mean(), found.seconds.sum()))
-        print(*rows[-1], file=sys.stderr)
     columns = ["model", "Elo", "log ratio", "seconds"]
     ours = pd.DataFrame(rows, columns=columns).groupby("model", sort=False).mean()
     ours["time over CatBoost's"] = ours.seconds / ours.seconds["CatBoost"]

@@ -30,7 +30,7 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         How much time to spend on accuracy. See :doc:`featnn`.
     n_members : int or "auto", default="auto"
         Members to average. Each holds out this share of the rows, or a fifth at most.
-        "auto" is 6, or 18 at the best effort, and each holds out a sixth.
+        "auto" is 6, or 24 at the best effort.
     hidden_layer_sizes : int or sequence of int, default=(64, 64)
         ReLU units in each hidden layer.
     construct : bool, default=True

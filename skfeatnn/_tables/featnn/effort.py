@@ -14,8 +14,10 @@ class Effort(NamedTuple):
     min_steps: int
 
 
+# More members help most, since each then trains on more of the rows. A network that
+# trains much longer overfits.
 EFFORTS = {
     "quick": Effort(6, 2.4, 3, 120),
     "normal": Effort(6, 1.0, 15, 600),
-    "best": Effort(18, 0.5, 40, 1200),
+    "best": Effort(24, 0.8, 20, 700),
 }

@@ -44,7 +44,6 @@ _SHORTFALL_ROWS = 300
 
 class Settings(NamedTuple):
     effort: Effort
-    n_folds: int
     interpolate: bool
     construct: bool
     n_jobs: int | None
@@ -62,7 +61,7 @@ def fit_ensemble(
     problem: Problem, settings: Settings, rng: np.random.Generator, progress: Progress
 ) -> Ensemble:
     table, target = problem.table, problem.table.target
-    folds = problem.folds(settings.effort.n_members, settings.n_folds, rng)
+    folds = problem.folds(settings.effort.n_members, rng)
     progress.begin()
     codes = listed_codes(
         merged_codes(table, settings.interpolate, _N_BINS, tails=True, jumps=True)

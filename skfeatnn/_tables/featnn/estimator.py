@@ -30,8 +30,6 @@ from skfeatnn._tables.model import TableModel
 
 # These give each mean to within 0.003.
 _REFERENCE_ROWS = 30_000
-# Each member holds out a sixth of the rows, or with fewer members a fifth.
-_USUAL_FOLDS, _MIN_FOLDS = 6, 5
 
 
 class FeatNN(TableModel):
@@ -102,13 +100,9 @@ class FeatNN(TableModel):
             validation = self._read_labelled(X_val, y_val, sample_weight_val, data)
         problem = Problem.of(data, constraints, self._network(), validation)
         effort = EFFORTS[self.effort]
-        n_folds = _USUAL_FOLDS
         if self.n_members != "auto":
             effort = effort._replace(n_members=int(self.n_members))
-            n_folds = max(effort.n_members, _MIN_FOLDS)
-        settings = Settings(
-            effort, n_folds, self.interpolate, self.construct, self.n_jobs
-        )
+        settings = Settings(effort, self.interpolate, self.construct, self.n_jobs)
         with (
             tracked(self, "member", effort.n_members, X, y, sample_weight) as progress,
             single_threaded_blas(),

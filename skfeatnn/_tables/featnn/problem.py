@@ -25,6 +25,8 @@ from skfeatnn._target.training_set import TrainingSet
 MAX_COLUMNS = 4096
 # A smaller table that lists most combinations, as a truth table does, needs every row.
 _MIN_ROWS_TO_SPLIT = 50
+# A member holds out a fifth of the rows at most.
+_MIN_FOLDS = 5
 
 
 class Fold(NamedTuple):
@@ -64,9 +66,7 @@ class Problem:
             data, replace(table, target=table.target.reweighted()), constraints, network
         )
 
-    def folds(
-        self, n_members: int, n_folds: int, rng: np.random.Generator
-    ) -> list[Fold]:
+    def folds(self, n_members: int, rng: np.random.Generator) -> list[Fold]:
         """Deal the rows into folds, and deal them again when those are used up."""
         rows, n_training = (
             np.arange(self.table.target.n_rows),
@@ -76,7 +76,9 @@ class Problem:
             return [Fold(rows[:n_training], rows[n_training:])] * n_members
         folds: list[Fold] = []
         while len(folds) < n_members:
-            dealt = stratified_folds(self.training.target, n_folds, rng)
+            dealt = stratified_folds(
+                self.training.target, max(n_members, _MIN_FOLDS), rng
+            )
             for number in range(max(dealt.max() + 1, 1)):
                 folds.append(Fold(rows[dealt != number], rows[dealt == number]))
         return folds[:n_members]

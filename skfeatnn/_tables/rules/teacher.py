@@ -55,7 +55,7 @@ def fit_teachers(
     schema, target = data.schema, data.target
     pruned = BackpropClassifier(hidden_layer_sizes=_HIDDEN_UNITS, prune=True)
     problem = Problem.of(data, constraints, pruned)
-    (fold,) = problem.folds(1, _N_FOLDS, rng)
+    fold = problem.folds(_N_FOLDS, rng)[0]
     member = _pruned_member(problem, fold, rng)
     inputs = list(compress(member.feature_map.features, member.network.inputs_used_))
     constructed = [f for f in member.constructed.formulas() if f in inputs]
