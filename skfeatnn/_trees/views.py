@@ -20,8 +20,8 @@ _N_BINS = 64
 # This many levels also get a test each. Past the second number, a level's mean would
 # give its own rows' targets away, so each row gets the mean of the other folds.
 _FEW_LEVELS, _MANY_LEVELS, _N_FOLDS = 4, 16, 5
-# The overall mean counts for this many cases in a level's. With no more, a level has no
-# test of its own.
+# The overall mean counts for this many cases in a level's. With no more, a level or a
+# state has no test of its own.
 _SMOOTHING = 3.0
 # Levels are ordered for this many of the classes.
 _MAX_TARGETS = 3
@@ -53,26 +53,19 @@ def plain_views(table: BinnedTable, position: int) -> Iterator[Viewed]:
         return Viewed(view, view.ranks.take(of_row), is_rising)
 
     places = np.arange(len(bins))
+    counts = np.bincount(of_row, table.target.evidence, len(bins)).astype(float)
+    filled = np.flatnonzero(counts > _SMOOTHING)
     if column.kind == "unordered":
-        counts = np.bincount(of_row, table.target.evidence, len(bins)).astype(float)
         if np.count_nonzero(counts) <= _FEW_LEVELS:
-            filled = np.flatnonzero(counts > _SMOOTHING)
             yield from (viewed(places == b) for b in filled[int(len(filled) <= 2) :])
         else:
             yield viewed(_ranks_of(counts, _edges(counts, counts)))
         return
-    # A common state lies below the ordinary values, and a rare one with the median.
-    states = [np.nan, *column.special]
-    is_rare = np.array(
-        [column.reads_gaps_as_median, *(c in column.rare_states for c in states[1:])]
-    )
-    ranks = places + 1
-    ranks[bins.n_ordinary :] = is_rare * (bins.of_one(column.median) + 1)
+    # A gap or special code lies with the median, until its own test parts them.
     if len(cuts):
-        yield viewed(
-            np.maximum(ranks, 1) - 1 if is_rare.all() else ranks, is_rising=True
-        )
-    yield from (viewed(places == bins.n_ordinary + s) for s in np.flatnonzero(~is_rare))
+        middle = bins.of_one(column.median)
+        yield viewed(np.where(places < bins.n_ordinary, places, middle), is_rising=True)
+    yield from (viewed(places == b) for b in filled[filled >= bins.n_ordinary])
 
 
 def views_by_mean(

@@ -31,7 +31,8 @@ from skfeatnn._trees.views import plain_views, views_by_mean
 _START_SHARE = 0.5
 # The trees' step on 3,000 rows, the power of the rows that it grows by, and its limits.
 _STEP, _STEP_POWER, _STEPS = 0.08, 0.3, (0.056, 0.2)
-# Trees are judged this many at a time, and stop after some rounds with no gain.
+# Trees are judged this many at a time. They stop after some rounds with no gain, or
+# when half of them have brought none.
 _ROUND, _PATIENCE, _MAX_TREES, _UNJUDGED_TREES = 10, 3, 2000, 100
 # The share of the loss by which a round must lower it. A log loss counts as the second
 # number at least, since on clean classes it falls for ever.
@@ -113,7 +114,7 @@ def boost(
             )
             if loss + _LEAST_GAIN * max(loss, floor) < least or not is_judged:
                 least, n_best = loss, n_trees
-            elif n_trees >= n_best + _PATIENCE * _ROUND:
+            elif n_trees >= n_best + min(_PATIENCE * _ROUND, n_best):
                 break
     # The trees past the best round stay: an average overfits later than its members.
     return Part([each.scores for each in boosters], [each.trees for each in boosters])
