@@ -126,9 +126,11 @@ def test_chunks_change_nothing(loans, monkeypatch):
 
 def test_a_fitted_model_holds_no_training_rows(loans):
     X, y = loans
+    X = X.assign(noise=np.random.default_rng(0).random(len(X)))
     stored = pickle.dumps(FeatNNClassifier(n_members=1, random_state=0).fit(X, y))
     assert b"L00" not in stored
-    assert len(stored) < 400_000
+    assert sum(value.tobytes() in stored for value in X.noise.to_numpy()) < 10
+    assert len(stored) < 1_000_000
 
 
 def test_features_alone_give_better_probabilities_on_a_crisp_concept(monkeypatch):
