@@ -11,6 +11,7 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_score
 
 from skfeatnn import FeatNNClassifier
+from skfeatnn._tables.featnn import concepts
 from skfeatnn.datasets import make_dnf
 
 
@@ -160,3 +161,14 @@ def test_support_is_measured_on_all_the_rows(monkeypatch):
     y = X[:, :4].all(axis=1)
     model = FeatNNClassifier(n_members=2, random_state=0).fit(X, y)
     assert model.constructed_features_.support.tolist() == pytest.approx([y.mean()])
+
+
+def test_a_search_runs_only_as_often_as_it_can_pay(german, monkeypatch):
+    searches, construct = [], concepts.construct
+    monkeypatch.setattr(
+        concepts, "construct", lambda *a, **k: searches.append(1) or construct(*a, **k)
+    )
+    FeatNNClassifier(random_state=0).fit(*german)
+    assert not searches
+    FeatNNClassifier(random_state=0).fit(*make_dnf(2000, flip_y=0.1, random_state=0))
+    assert len(searches) == 6

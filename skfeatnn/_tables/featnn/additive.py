@@ -33,7 +33,7 @@ class Additives(NamedTuple):
 def fit_additives(
     problem: Problem, codes: list[Code], folds: list[Fold], rng: np.random.Generator
 ) -> Additives:
-    """Learn the penalties on all the rows, and a member's effects on its own."""
+    """Fit each member on its own rows. Only a narrow table's penalties are shared."""
     table, rows = problem.table, np.arange(problem.training.target.n_rows)
     if len(rows) > _MAX_ROWS:
         rows = np.sort(rng.permutation(rows)[:_MAX_ROWS])

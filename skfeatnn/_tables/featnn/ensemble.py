@@ -78,13 +78,12 @@ def fit_ensemble(
     )
     folds = folds[: len(members)]
 
-    losses = [
-        losses_of(s[f.held_out], target.take(f.held_out))
-        for s, f in zip(scores, folds, strict=True)
+    gains = [
+        losses_of(s[f.held_out], target.take(f.held_out)) - theirs.losses
+        for s, f, theirs in zip(scores, folds, alone, strict=False)
     ]
-    gains = [ours - theirs.losses for ours, theirs in zip(losses, alone, strict=False)]
     conjunctions = []
-    if alone and sum(map(len, gains)) and is_clearly_better(np.concatenate(gains)):
+    if sum(map(len, gains)) and is_clearly_better(np.concatenate(gains)):
         members = [each.member for each in alone[: len(members)]]
         scores = [predictor_of(members, table.schema, target.loss).scores(table.values)]
     elif not alone:
