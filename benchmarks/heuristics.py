@@ -43,7 +43,7 @@ SWITCHES: dict[str, dict[str, tuple[str, Any]]] = {
             "_additive.column_rows._log_odds_of_mattering",
             gives(0.0),
         ),
-        "refined thresholds": ("_additive.interactions._N_REFINED", 0),
+        "refined thresholds": ("_additive.interactions._PROMISE", float("inf")),
         "sets of levels": ("_additive.axes._MAX_SET", 1),
         "building on runners-up": ("_additive.interactions._N_RUNNERS_UP", 0),
         "cheaper later terms": ("_additive.interactions._RICH_SHARE", 1),

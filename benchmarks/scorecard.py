@@ -13,7 +13,7 @@ import pandas as pd
 
 from benchmarks import panel
 from benchmarks.peers import scorecards
-from benchmarks.report import show
+from benchmarks.report import seconds, show
 from skfeatnn import ScorecardClassifier
 
 GROUPS = {
@@ -26,6 +26,21 @@ GROUPS = {
         "taiwan_default",
     ],
     "rich in interactions": ["hmeq", "phoneme", "magic", "bank_marketing", "adult"],
+}
+CREDIT = [
+    "german",
+    "crx",
+    "hmeq",
+    "taiwan_default",
+    "telco_churn",
+    "bank_marketing",
+    "adult",
+]
+SHORT = {
+    "max_features": 10,
+    "max_bins": 5,
+    "min_bin_size": 0.05,
+    "monotonic_cst": "auto",
 }
 
 
@@ -76,7 +91,48 @@ def measure(model: str, folder: Path, names: list[str]) -> pd.DataFrame:
     return panel.mean_over_folds(partial(cost, fit), sets, n_folds=1).join(scores)
 
 
+def short_cards(folder: Path) -> None:
+    def on_fold(
+        fit: Callable[..., tuple[Any, int]], fold: panel.Fold
+    ) -> dict[str, float]:
+        event = fold.y_train.max()
+        fold = fold._replace(y_train=fold.y_train == event, y_test=fold.y_test == event)
+        with warnings.catch_warnings(action="ignore"):
+            return panel.scores(fit(fold.X_train, fold.y_train)[0], fold)
+
+    sets, results = list(panel.every_set(folder, CREDIT)), {}
+    for name, fit in {
+        "default card": ours,
+        "short card": partial(ours, **SHORT),
+        "short card, no interactions": partial(ours, max_interactions=0, **SHORT),
+        "optbinning": scorecards.short_optbinning,
+    }.items():
+        costs = pd.DataFrame([cost(fit, panel.folds(*data)[0]) for _, data in sets])
+        scores = panel.mean_over_folds(partial(on_fold, fit), sets)
+        results[name] = pd.concat([scores[["auc", "log_loss"]].mean(), costs.mean()])
+    show("Means for short cards", pd.DataFrame(results).T.rename_axis("model"))
+
+
+def after_the_fit(folder: Path) -> None:
+    X, y = panel.load(folder, "adult")
+    many, ratios = X.sample(1_000_000, replace=True, random_state=0), {}
+    for name, settings in {"default card": {}, "short card": SHORT}.items():
+        model = ScorecardClassifier(**settings).fit(X, y)
+        ratios[name] = {
+            method: seconds(partial(getattr(model, method), many), 3)
+            / seconds(partial(model.predict_proba, many), 3)
+            for method in ("reason_table", "monitor")
+        }
+    show(
+        "Time over scoring's, on a million rows",
+        pd.DataFrame(ratios).T.rename_axis("model"),
+        2,
+    )
+
+
 def run(folder: Path) -> None:
+    short_cards(folder)
+    after_the_fit(folder)
     for group, names in GROUPS.items():
         results = {model: measure(model, folder, names) for model in MODELS}
         for result in results.values():

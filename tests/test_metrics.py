@@ -3,8 +3,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
-from sklearn.metrics import mutual_info_score
+from scipy.stats import ks_2samp
+from sklearn.metrics import mutual_info_score, roc_auc_score
 
+from skfeatnn import metrics
 from skfeatnn.datasets import load_dnf_concept, load_toy_credit
 from skfeatnn.metrics import (
     concept_dispersion,
@@ -94,3 +96,45 @@ def test_population_stability_is_the_textbooks(frame):
 @pytest.mark.parametrize("new", ["z", None])
 def test_new_levels_and_gaps_are_a_shift(new):
     assert 1 < population_stability(["x", "y"] * 100, ["x", "y", new] * 100)[0] < 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rankings_agree_with_other_tools(seed):
+    rng = np.random.default_rng(seed)
+    y, weights = rng.random(500) < 0.3, rng.integers(4, size=500)
+    scores = (y + rng.normal(size=500)).round(seed)
+    auc = roc_auc_score(y, scores, sample_weight=weights)
+    assert metrics.gini(y, scores, weights) == pytest.approx(2 * auc - 1)
+    assert metrics.gini(
+        np.where(y, "bad", "good"), scores, weights, pos_label="bad"
+    ) == pytest.approx(2 * auc - 1)
+    repeated, ranked = y.repeat(weights), scores.repeat(weights)
+    gap = ks_2samp(ranked[repeated], ranked[~repeated]).statistic
+    for sign in (1, -1):
+        assert metrics.ks_statistic(y, sign * scores, weights) == pytest.approx(gap)
+    table = metrics.gains_table(y, scores, weights)
+    pd.testing.assert_frame_equal(table, metrics.gains_table(repeated, ranked))
+    for band in table.itertuples():
+        is_in = (ranked >= band.min_score) & (ranked <= band.max_score)
+        assert (band.count, band.events) == (is_in.sum(), repeated[is_in].sum())
+        assert band.lift == pytest.approx(repeated[is_in].mean() / repeated.mean())
+        assert band.cumulative_gain == pytest.approx(
+            (ranked[repeated] >= band.min_score).mean()
+        )
+    assert table.ks.max() <= gap + 1e-12
+
+
+def test_amounts_have_a_gini_and_gains_but_no_ks():
+    y = np.array([0.0, 1, 2, 7])
+    assert metrics.gini(y, y) == 1
+    # The gains curve passes through 0.7, 0.8 and 1, where the best has 0.7, 0.9 and 1.
+    assert metrics.gini(y, [0, 2, 1, 3]) == pytest.approx(0.25 / 0.275)
+    assert metrics.gains_table(y, y, n_bins=2).total.tolist() == [9, 1]
+    with pytest.raises(ValueError, match="two classes"):
+        metrics.ks_statistic(y, y)
+    for labels, scores, message in [
+        ([1, 1], [0, 1], "one class"),
+        ([0, 1], [0, np.nan], "NaN"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            metrics.gini(labels, scores)

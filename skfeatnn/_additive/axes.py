@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from skfeatnn._additive.kernels import add_to_bins
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import parting_cuts
+from skfeatnn._features.bin_formulas import among
 from skfeatnn._features.primitives import thresholds
 from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import COMPARE, Condition, condition_on, is_missing
@@ -37,9 +38,9 @@ class Axis:
         states += [is_missing(column)] * (not column.reads_gaps_as_median)
         if column.kind == "unordered":
             # With two levels and nothing else, one test is the other's negation.
-            size = 1 if len(column.levels) == 2 and not states else 2 * n_conditions
+            size = 1 if self._grid.n_seen == 2 and not states else 2 * n_conditions
             commonest = self._grid.commonest_levels(size)
-            return [condition_on(column, "in", [code]) for code in commonest] + states
+            return [among(self._grid, [index]) for index in commonest] + states
         tests = thresholds(self._grid, self._grid.merged(n_conditions + 1))
         spread = np.linspace(0, len(tests) - 1, min(len(tests), n_conditions))
         return [tests[round(index)] for index in spread] + states
@@ -78,7 +79,7 @@ class Axis:
             return tables, np.zeros(len(tables))
         if self.column.kind != "unordered" or not condition.operand:
             return None
-        n_levels = len(self.column.levels)
+        n_levels = self._grid.n_ordinary - 1
         size = min(n_levels // 2, _MAX_SET)
         order = np.argsort(residuals[:n_levels], kind="stable")
         tables = np.zeros((2, size, len(self._grid)), dtype=bool)
@@ -97,7 +98,7 @@ class Axis:
             moved = rising.moved_to(self._cuts[index])
             return moved if rising is condition else moved.negate()
         levels = np.flatnonzero(table == (condition.test == "in"))
-        named = condition_on(self.column, "in", levels)
+        named = among(self._grid, levels)
         return named if condition.test == "in" else named.negate()
 
     @cached_property

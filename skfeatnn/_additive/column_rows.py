@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
-from skfeatnn._additive.merging import Merged
-from skfeatnn._additive.model import Fitted
+from skfeatnn._additive.merging import Merged, RowLimits
+from skfeatnn._additive.model import Fitted, column_parts_of
 from skfeatnn._additive.shapes import ColumnFit
 from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._additive.terms import TermRules
+from skfeatnn._binning.bins import Bins
 from skfeatnn._input.values import Floats
 from skfeatnn._model.additive import Row
 
@@ -20,40 +23,50 @@ from skfeatnn._model.additive import Row
 _NEGLIGIBLE, _DECISIVE = 2e-3, 2.0
 
 
+class MergedColumn(NamedTuple):
+    """A column of a fit, with its merged bins. If they are given, none is merged."""
+
+    fit: ColumnFit
+    merged: Merged
+    is_given: bool
+
+
 def column_rows(
     fitted: Fitted, max_rows: int, rules: TermRules
 ) -> dict[int, list[Row]]:
-    """Drop the columns that have no evidence, refit the rest, and merge their bins."""
-    fit, codes, mark = fitted.fit, fitted.codes, None
-    while True:
-        columns = [
-            ColumnFit(fit, index, derivatives)
-            for index, derivatives in enumerate(
-                islice(fit.derivatives_by_part(), len(codes))
-            )
-        ]
-        curvatures = fit.derivatives()[1]
-        _count_stand_ins(fit, columns, curvatures)
-        is_given = [code.column.position in rules.cuts for code in codes]
-        merged = [c.merged(max_rows, g) for c, g in zip(columns, is_given, strict=True)]
-        evidence = np.array(
-            [_evidence(*pair) for pair in zip(columns, merged, strict=True)]
+    return {
+        fit.column.position: fit.rows(merged, max_rows, is_given)
+        for fit, merged, is_given in evident_columns(
+            fitted.fit, rules, lambda _: RowLimits(max_rows)
         )
-        if mark is None:
-            negligible = min(_NEGLIGIBLE * curvatures.sum(), _DECISIVE)
-            mark = negligible - _log_odds_of_mattering(columns, merged)
-        is_weak = (evidence < mark) & ~np.array(is_given, dtype=bool)
-        if not is_weak.any():
-            return {
-                column.column.position: column.rows(shape, max_rows, keeps_bins)
-                for column, shape, keeps_bins in zip(
-                    columns, merged, is_given, strict=True
-                )
-            }
-        kept = np.flatnonzero(~is_weak).tolist()
-        fit.keep_parts([*kept, *range(len(codes), len(fit.design.parts))])
-        codes = [codes[index] for index in kept]
+    }
+
+
+def merged_columns(
+    fit: AdditiveFit, rules: TermRules, limits: Callable[[Bins], RowLimits]
+) -> list[MergedColumn]:
+    by_part = islice(fit.derivatives_by_part(), len(column_parts_of(fit)))
+    columns = [ColumnFit(fit, *each) for each in enumerate(by_part)]
+    _count_stand_ins(fit, columns, fit.derivatives()[1])
+    is_given = [each.column.position in rules.cuts for each in columns]
+    return [
+        MergedColumn(column, column.merged(limits(column.bins), given), given)
+        for column, given in zip(columns, is_given, strict=True)
+    ]
+
+
+def evident_columns(
+    fit: AdditiveFit, rules: TermRules, limits: Callable[[Bins], RowLimits]
+) -> list[MergedColumn]:
+    """Drop the columns that have no evidence, refit the rest, and merge their bins."""
+    columns = merged_columns(fit, rules, limits)
+    negligible = min(_NEGLIGIBLE * fit.derivatives()[1].sum(), _DECISIVE)
+    mark = negligible - _log_odds_of_mattering(columns)
+    while weak := {i for i, each in enumerate(columns) if _evidence(each) < mark}:
+        fit.keep_parts([i for i in range(len(fit.design.parts)) if i not in weak])
         fit.solve()
+        columns = merged_columns(fit, rules, limits)
+    return columns
 
 
 def _count_stand_ins(
@@ -70,11 +83,10 @@ def _count_stand_ins(
         column.count_stand_ins(gain)
 
 
-def _log_odds_of_mattering(columns: list[ColumnFit], merged: list[Merged]) -> float:
+def _log_odds_of_mattering(columns: list[MergedColumn]) -> float:
     """Estimate by EM, from all columns, the prior odds that one has an effect."""
-    pairs = zip(columns, merged, strict=True)
     evidence = np.array(
-        [max(shape.evidence, *column.smooth_evidence) for column, shape in pairs]
+        [max(merged.evidence, *fit.smooth_evidence) for fit, merged, _ in columns]
     )
     log_odds = 0.0
     for _ in range(20):
@@ -82,8 +94,11 @@ def _log_odds_of_mattering(columns: list[ColumnFit], merged: list[Merged]) -> fl
     return log_odds
 
 
-def _evidence(column: ColumnFit, merged: Merged) -> float:
+def _evidence(merged_column: MergedColumn) -> float:
     """Return the evidence for a column's ordinary values, or else for a state."""
+    column, merged, is_given = merged_column
+    if is_given:
+        return np.inf
     varies = column.is_sloped or len(merged.effects) > 1
     of_values = merged.evidence if varies else -np.inf
     of_states = column.smooth_evidence[1:].max(initial=0)

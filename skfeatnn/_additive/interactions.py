@@ -6,8 +6,8 @@ As in FRINGE, each round's conjunctions are primitives for the next.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, cached_property
 from itertools import islice, product
 
 import numpy as np
@@ -33,9 +33,8 @@ _N_CONDITIONS, _MAX_CELLS, _MAX_ROWS, _MAX_CLASSES = 256, 2**25, 50_000, 8
 # an exact gain in a round, and those of them that are kept to build on if they do not
 # pay.
 _N_PAIRS, _N_RUNNERS_UP = 40, 8
-# The best few pairs have their thresholds refined, if they gain this share of the price
-# of a condition.
-_N_REFINED, _PROMISE = 16, 0.8
+# A pair has its thresholds refined if it gains this share of the price of a condition.
+_PROMISE = 0.8
 # The search ends when a round lowers the mean loss by less than this.
 _LEAST_FALL = 1e-4
 # Admitting only a few at a time leaves room for longer terms that are built on them.
@@ -54,6 +53,9 @@ class InteractionSearch:
         self.worths: list[float] = []
         self._parts: dict[Conjunction, Part] = {}
         self._runners_up: list[Conjunction] = []
+        # The projection of the fit as it stands, if one has been made.
+        self._latest: Projection | None = None
+        self._tallied: dict[Conjunction, NDArray[np.float32]] = {}
         self._variations: dict[Conjunction, Variation] = {}
         columns = [data.schema.columns[position] for position in data.values.columns]
         columns = [column for column in columns if column.kind != "empty"]
@@ -96,9 +98,39 @@ class InteractionSearch:
                 break
         return history
 
+    def adopt_given(self) -> list[float]:
+        """Fit the initial features whether or not they pay, and return their worths."""
+        self._set_terms(list(self._given))
+        self.fit.learn(2)
+        projection = self._projection()
+        weights = self.fit.term_weights[:, self.classes].T
+        return list(
+            projection.eliminate(weights, np.full(len(self.terms), -np.inf)).values()
+        )
+
+    def sign_of(self, term: Conjunction) -> int | None:
+        """Return the sign that a term's weight must have: 0 for any, None for none."""
+        sign = self.rules.sign_of(term)
+        if sign is None or not self.rules.follows_rates:
+            return sign
+        if term not in self._tallied:
+            self._tallied[term] = self._tallies @ self.holds(term).astype(np.float32)
+        share, *excess = self._tallied[term]
+        if share < self.rules.min_share:
+            return None
+        observed = int(np.sign(excess[0])) if len(excess) == 1 else 0
+        return None if sign * observed < 0 else sign or observed
+
+    @cached_property
+    def _tallies(self) -> NDArray[np.float32]:
+        """Each searched row's share of the weight, and its excess of the target."""
+        target = self.data.target.take(self.rows)
+        shares = np.vstack([target.weights, target.excess().T]) / target.weights.sum()
+        return shares.astype(np.float32)
+
     def paying(self, terms: list[Conjunction]) -> list[Conjunction]:
         """Return the terms that add to the fit what naming a pair would cost."""
-        admitted, _ = self._projection(*self._derivatives()).admit(
+        admitted, _ = self._projection().admit(
             np.array([self.holds(term) for term in terms], np.float32),
             np.array([min(self.price(term), 2 * self.unit_price) for term in terms]),
             np.zeros(len(terms)),
@@ -129,22 +161,23 @@ class InteractionSearch:
         )
         if (grouping := self.fit.grouping) is not None:
             if term not in self._variations:
-                holds = FeatureMap((self.formula(term),)).holds(self.data.values)
-                self._variations[term] = grouping.variation(holds)
+                self._variations[term] = grouping.variation(
+                    self._holds_on_all(term)[None]
+                )
             price *= max(grouping.design_effect(self._variations[term]), 1)
         return price * (_RICH_SHARE if len(earlier) >= _RICH else 1)
 
     def _round(self) -> None:
-        gradients, curvatures = self._derivatives()
-        primitives = [term for term in self._runners_up if term not in self.terms]
-        projection = self._projection(gradients, curvatures, primitives)
-        candidates = self._candidates(projection, primitives, gradients, curvatures)
+        projection = self._latest or self._projection()
+        candidates = self._candidates(projection, self._primitives())
+        self._latest = None
         admitted = self._admit(projection, candidates) if candidates else []
         if not admitted:
             return
         self._set_terms(self.terms + admitted)
         self.fit.learn(1, tolerance=0.5)
-        kept = self._projection(*self._derivatives()).eliminate(
+        self._latest = self._projection()
+        kept = self._latest.eliminate(
             self.fit.term_weights[:, self.classes].T,
             np.array([self.price(term) for term in self.terms]),
         )
@@ -152,17 +185,17 @@ class InteractionSearch:
         if len(kept) < len(self.terms):
             self._set_terms([self.terms[index] for index in kept])
             self.fit.solve(0.5)
+            self._latest = None
 
-    def _projection(
-        self,
-        gradients: Floats,
-        curvatures: Floats,
-        primitives: Sequence[Conjunction] = (),
-    ) -> Projection:
+    def _primitives(self) -> list[Conjunction]:
+        return [term for term in self._runners_up if term not in self.terms]
+
+    def _projection(self) -> Projection:
         holds = (
-            [self.holds(term) for term in terms] for terms in (self.terms, primitives)
+            [self.holds(term) for term in terms]
+            for terms in (self.terms, self._primitives())
         )
-        return Projection(self.matrix, gradients, curvatures, *holds)
+        return Projection(self.matrix, *self._derivatives(), *holds)
 
     def _admit(
         self, projection: Projection, candidates: list[Conjunction]
@@ -170,7 +203,7 @@ class InteractionSearch:
         admitted, gains = projection.admit(
             np.array([self.holds(term) for term in candidates], np.float32),
             np.array([self.price(term) for term in candidates]),
-            np.array([self.rules.sign_of(term) for term in candidates]),
+            np.array([self.sign_of(term) for term in candidates]),
             min(self.rules.max_terms - len(self.terms), _MAX_ADMITTED),
         )
         best_first = np.argsort(-gains, kind="stable")[:_N_RUNNERS_UP]
@@ -190,15 +223,18 @@ class InteractionSearch:
             [self.axes[c.column.position].holds(c) for c in term]
         )
 
+    def _holds_on_all(self, term: Conjunction) -> NDArray[np.bool_]:
+        if len(self.rows) == self.data.target.n_rows:
+            return self.holds(term)
+        return FeatureMap((self.formula(term),)).holds(self.data.values)[0]
+
     def _candidates(
         self,
         projection: Projection,
         others: list[Conjunction],
-        gradients: Floats,
-        curvatures: Floats,
     ) -> list[Conjunction]:
         primitives = [*self.singles, *self.terms, *others]
-        derivatives = np.ascontiguousarray(np.hstack([gradients, curvatures]))
+        derivatives = np.ascontiguousarray(np.hstack(self._derivatives()))
         totals_of = cache(lambda axis: axis.bin_sums(derivatives))
         gains = projection.pair_gains()
         pairs = best_pairs(gains, primitives, len(self.singles))
@@ -208,9 +244,8 @@ class InteractionSearch:
             if self.rules.allows(primitives[one] + primitives[other])
         )
         candidates = [*self._given, *others]
-        for rank, (first, last, gain) in enumerate(islice(joined, _N_PAIRS)):
-            is_promising = rank < _N_REFINED and gain > _PROMISE * self.unit_price
-            if is_promising and first not in self._given:
+        for first, last, gain in islice(joined, _N_PAIRS):
+            if gain > _PROMISE * self.unit_price and first not in self._given:
                 *rest, last = refine((*first, last), self.axes, derivatives, totals_of)
                 first = tuple(rest)
             # Each corner of the 2 x 2 table has the same contrast. The prior on the
@@ -223,7 +258,7 @@ class InteractionSearch:
             for term in dict.fromkeys(candidates)
             if term not in self.terms
             and (term in self._given or self.rules.allows(term))
-            and self.rules.sign_of(term) is not None
+            and self.sign_of(term) is not None
         ]
 
     def _set_terms(self, terms: list[Conjunction]) -> None:
@@ -231,11 +266,9 @@ class InteractionSearch:
         old = dict(zip(self.terms, self.fit.term_weights, strict=True))
         self.terms = list(dict.fromkeys(terms))
         new = [term for term in self.terms if term not in self._parts]
-        formulas = tuple(self.formula(term) for term in new)
-        for term, holds in zip(
-            new, FeatureMap(formulas).holds(self.data.values), strict=True
-        ):
-            self._parts[term] = term_part(holds, self.rules.sign_of(term) or 0)
+        for term in new:
+            holds = self._holds_on_all(term)
+            self._parts[term] = term_part(holds, self.sign_of(term) or 0)
         self._parts = {term: self._parts[term] for term in self.terms}
         weights = [
             old.get(term, np.zeros(self.fit.loss.n_scores)) for term in self.terms
@@ -254,4 +287,8 @@ def _columns_in_common(term: Conjunction, others: list[Conjunction]) -> int:
 
 
 def _tidy(conditions: Conjunction) -> Conjunction:
-    return conjoin(conditions).conditions
+    """A gap that training never saw meets no condition, as the text says."""
+    return conjoin(
+        replace(c, missing=False) if c.missing and not c.column.has_gaps else c
+        for c in conditions
+    ).conditions

@@ -46,22 +46,30 @@ class Merged(NamedTuple):
     evidence: float
 
 
+class RowLimits(NamedTuple):
+    """The most rows, and how much of the least size of a row each bin holds."""
+
+    max_rows: int
+    sizes: Floats | None = None
+
+
 def merge(
-    shape: Shape, smooth_evidence: float, is_ordered: bool, sign: int, max_rows: int
+    shape: Shape, smooth_evidence: float, is_ordered: bool, sign: int, limits: RowLimits
 ) -> Merged:
     """Follow the smooth shape closely, unless a few flat steps are likelier."""
     fitted, observed, curvatures, n_alike = shape
     order = np.arange(len(fitted)) if is_ordered else _by_effect(shape)
     runs = _Runs(fitted[order], curvatures[order])
+    if limits.sizes is not None:
+        runs.forbid_small(limits.sizes[order])
 
     def rows_at(price: float) -> NDArray[np.intp]:
         rows = np.empty(len(order), np.intp)
-        rows[order] = runs.best(price)
+        rows[order] = runs.best(price, limits.max_rows)
         return rows
 
     price = row_price(curvatures) / n_alike
-    while (rows := rows_at(price)).max() >= max_rows:
-        price *= 1.5
+    rows = rows_at(price)
     best = Merged(rows, _means(rows, fitted, curvatures), smooth_evidence)
     while rows.max() > 0:
         steps = max(
@@ -142,18 +150,35 @@ class _Runs:
             each[:, None] - each for each in (weight, first, second)
         )
         self.errors = (second - first**2 / np.maximum(weight, 1e-12)).sum(axis=2) / 2
+        self._starts: list[NDArray[np.intp]] = []
 
-    def best(self, price: float) -> NDArray[np.intp]:
-        costs, starts = np.zeros(len(self.ends)), [0]
-        for stop in range(1, len(self.ends)):
-            options = costs[:stop] + self.errors[stop, :stop]
-            starts.append(int(options.argmin()))
-            costs[stop] = options[starts[-1]] + price
+    def forbid_small(self, sizes: Floats) -> None:
+        """Allow only runs whose sizes add up to 1, or else one run of everything."""
+        below, whole = np.append(0, np.cumsum(sizes))[self.ends], self.errors[-1, 0]
+        self.errors[below[:, None] - below < 1 - 1e-12] = np.inf
+        self.errors[-1, 0] = whole
+
+    def best(self, price: float, max_runs: int) -> NDArray[np.intp]:
+        """Return each element's run, where every run costs `price`."""
+        if not self._starts:
+            self._tabulate(max_runs)
+        n_runs = int(np.argmin(self._totals + price * np.arange(len(self._totals)))) + 1
         chosen = [len(self.ends) - 1]
-        while chosen[-1]:
+        for starts in self._starts[n_runs - 1 :: -1]:
             chosen.append(starts[chosen[-1]])
         sizes = np.diff(self.ends[chosen[::-1]])
-        return np.repeat(np.arange(len(sizes)), sizes)
+        return np.repeat(np.arange(n_runs), sizes)
+
+    def _tabulate(self, max_runs: int) -> None:
+        """Find the least error of each number of runs, and where the last starts."""
+        errors = np.where(np.tri(len(self.ends), k=-1, dtype=bool), self.errors, np.inf)
+        costs, totals = np.append(0, np.full(len(self.ends) - 1, np.inf)), []
+        for _ in range(min(max_runs, len(self.ends) - 1)):
+            options = costs + errors
+            self._starts.append(options.argmin(axis=1))
+            costs = options.min(axis=1)
+            totals.append(costs[-1])
+        self._totals = np.array(totals)
 
 
 def needed_knots(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +63,22 @@ class ColumnPart(Part):
         return sums
 
 
+def slot_matrix(
+    rows: NDArray[Any], slots: NDArray[Any], shares: Floats, shape: tuple[int, int]
+) -> sparse.csc_array:
+    """Put each share that is not 0 in its row and slot."""
+    kept = np.flatnonzero(shares)
+    slots = slots.take(kept).astype(np.min_scalar_type(shape[1]))
+    # A stable sort of short integers takes one pass.
+    kept = kept.take(np.argsort(slots, kind="stable"))
+    ends = np.append(0, np.cumsum(np.bincount(slots, minlength=shape[1]))).astype(
+        np.int32
+    )
+    return sparse.csc_array(
+        (shares.take(kept), rows.take(kept).astype(np.int32), ends), shape
+    )
+
+
 def term_part(holds: NDArray[np.bool_], sign: int) -> Part:
     rows = np.flatnonzero(holds).astype(np.int32)
     ends = np.array([0, len(rows)], np.int32)
@@ -98,15 +115,20 @@ def _column_part(
             np.column_stack([share, fraction]).ravel(),
         )
         row = row.repeat(2)
-    totals = np.bincount(slot, share * weights[row], n_slots)[:n_seen]
+    totals, of_others = np.split(
+        np.bincount(slot, share * weights[row], n_slots)[:n_slots], [n_seen]
+    )
     commonest, shares = int(totals.argmax()), totals / (totals.sum() or 1)
-    is_kept = (slot != commonest) & (share > 0)
-    at = row[is_kept], slot[is_kept]
-    slots = sparse.csc_array((share[is_kept], at), (len(weights), n_slots))
+    slots = slot_matrix(row, slot, share * (slot != commonest), (len(weights), n_slots))
 
     states = bins.examples[bins.n_seen :]
     is_seen = np.where(np.isnan(states), column.has_gaps, column.kind != "unordered")
-    of_states = np.eye(len(states))[:, is_seen]
+    # States that share a row of the table share a parameter.
+    of_states = np.array(
+        [np.isin(range(bins.n_seen, len(bins)), s) for s in bins.states()]
+    ).T
+    of_states = of_states[:, (is_seen | (of_others > 0)) @ of_states].astype(float)
+    n_states = of_states.shape[1]
     if column.kind == "unordered":
         kinds, scales = np.full(n_seen, LEVEL), np.ones(n_seen)
         basis = _level_basis(shares, commonest, of_states)
@@ -114,11 +136,11 @@ def _column_part(
         shape, kinds, scales = _shape_basis(code, shares)
         shape -= shape[commonest]
         means = np.tile(shares @ shape, (len(states), 1))
-        blank = np.zeros((n_seen, is_seen.sum()))
+        blank = np.zeros((n_seen, n_states))
         basis = sparse.csr_array(np.block([[shape, blank], [means, of_states]]))
-    signs = np.repeat([float(sign), 0], [len(kinds), is_seen.sum()])
-    kinds = np.append(kinds, np.full(is_seen.sum(), STATE))
-    scales = np.append(scales, np.ones(is_seen.sum()))
+    signs = np.repeat([float(sign), 0], [len(kinds), n_states])
+    kinds = np.append(kinds, np.full(n_states, STATE))
+    scales = np.append(scales, np.ones(n_states))
     return ColumnPart(slots, basis, kinds, scales, signs, code, bins, commonest)
 
 

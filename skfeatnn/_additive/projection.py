@@ -82,23 +82,24 @@ class Projection:
         """
         variance = FIRST_VARIANCES[TERM]
         slopes = (self.gradients @ holds.T).astype(np.float64)
-        grams = []
-        for root, factor in zip(np.sqrt(self.curvatures), self.factors, strict=True):
-            weighted = holds * root
-            # A matrix times its own transpose takes half the work.
-            among = weighted @ weighted.T
-            weighted *= root
-            crossed = (self.matrix @ weighted.T)[self.in_model]
-            explained = solve_triangular(
-                factor, crossed, lower=True, check_finite=False
-            )
-            grams.append(among - explained.T @ explained)
-        gram = np.array(grams)
+        # Each candidate's curvature with the model's inputs, in the basis of `factors`.
+        explained = np.array(
+            [
+                solve_triangular(
+                    factor,
+                    ((self.matrix * curvature) @ holds.T)[self.in_model],
+                    lower=True,
+                    check_finite=False,
+                )
+                for curvature, factor in zip(self.curvatures, self.factors, strict=True)
+            ]
+        )
+        left = self.curvatures @ holds.T - (explained**2).sum(axis=1)
         trust = self._trust(holds, slopes)
 
         admitted: list[int] = []
         while True:
-            precision = np.einsum("kii->ki", gram).clip(0) + 1 / variance
+            precision = left.clip(0) + 1 / variance
             gains = (trust * slopes**2 / precision - np.log(variance * precision)).sum(
                 axis=0
             ) / 2 - prices
@@ -107,9 +108,15 @@ class Projection:
             if gains[best] <= 0 or len(admitted) >= room:
                 break
             admitted.append(best)
-            shares = gram[:, :, best] / precision[:, best, None]
-            slopes = slopes - shares * slopes[:, best, None]
-            gram = gram - shares[:, :, None] * gram[:, None, best]
+            # The admitted term joins the model's inputs, as one more step of
+            # Cholesky's.
+            shared = (self.curvatures * holds[best]) @ holds.T - np.einsum(
+                "ki,kij->kj", explained[..., best], explained
+            )
+            slopes = slopes - shared * (slopes / precision)[:, best, None]
+            shared /= np.sqrt(precision[:, best, None])
+            explained = np.concatenate([explained, shared[:, None]], axis=1)
+            left = left - shared**2
         return admitted, gains
 
     def _trust(self, holds: NDArray[np.float32], slopes: Floats) -> Floats:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from skfeatnn._additive.merging import Merged, Shape, merge, needed_knots
+from skfeatnn._additive.merging import Merged, RowLimits, Shape, merge, needed_knots
 from skfeatnn._additive.parts import STATE, TREND, ColumnPart
 from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._binning.rounding import roundest
@@ -81,7 +81,7 @@ class ColumnFit:
             float(fit - np.log1p(curvatures / precision).sum() - np.log(free).sum()) / 2
         )
 
-    def merged(self, max_rows: int, keeps_bins: bool) -> Merged:
+    def merged(self, limits: RowLimits, keeps_bins: bool) -> Merged:
         """Merge the ordinary bins that had rows. The others are left to `rows`."""
         seen = np.arange(self.part.n_seen)
         fitted, curvatures = self.effects[seen], self.curvatures[seen]
@@ -92,7 +92,7 @@ class ColumnFit:
         is_ordered = self.column.kind != "unordered"
         shape = Shape(fitted, observed, curvatures, self.n_alike)
         evidence, sign = float(self.smooth_evidence[0]), int(self.part.signs[0])
-        return merge(shape, evidence, is_ordered, sign, max_rows)
+        return merge(shape, evidence, is_ordered, sign, limits)
 
     def rows(self, merged: Merged, max_rows: int, keeps_bins: bool) -> list[Row]:
         """Return rows that every possible value meets exactly one of."""
@@ -106,8 +106,16 @@ class ColumnFit:
                 )
                 for i, effect in enumerate(merged.effects)
             ]
+            if self.column.pooled:
+                # "All others" comes last.
+                rows.append(rows.pop(merged.row_of_bin[-1]))
         states, effects = self.bins.states(), self.effects[self.is_sloped :]
         return rows + [Row(formula_of(self.bins, s), effects[s[-1]]) for s in states]
+
+    def slot_effects(self, merged: Merged) -> Floats:
+        """Return each slot's effect, once the bins are merged."""
+        ordinary = merged.effects[merged.row_of_bin]
+        return np.vstack([ordinary, self.effects[len(ordinary) :]])
 
     def _sloped_rows(self, max_rows: int, keeps_bins: bool) -> list[Row]:
         knots = self.part.code.stand_ins

@@ -39,7 +39,7 @@ class AdditiveFit:
     def __init__(self, design: Design, target: Target) -> None:
         self.design, self.y, self.loss = design, target.observed, target.loss
         self.weights = target.likelihood_weights()
-        self._freedom = target.freedom * target.n_rows
+        self.freedom = target.freedom * target.n_rows
         self.parameters = np.zeros((len(design.kinds), self.loss.n_scores))
         self.constant = self.loss.best_constant(self.y, self.weights)
         self.scores = np.tile(self.constant, (design.n_rows, 1))
@@ -235,7 +235,7 @@ class AdditiveFit:
         # MacKay's gamma: the share of a parameter that the data, not the prior, decide.
         measured = 1 - self.precisions[:, None] * covariance.variances
         measured = (measured * (covariance.variances > 0)).sum(axis=1).clip(0)
-        n_spare = max(self._freedom - measured.sum(), 0.1 * self._freedom)
+        n_spare = max(self.freedom - measured.sum(), 0.1 * self.freedom)
         self.spread = self.loss.spread(self.scores, self.y, self.weights, n_spare)
         self._measure_groups(measured)
         squares = (self.parameters**2).sum(axis=1) / design.scales

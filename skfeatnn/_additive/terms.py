@@ -14,7 +14,11 @@ from skfeatnn._model.conditions import Formula
 
 @dataclass(frozen=True)
 class TermRules:
-    """Which terms are allowed. `signs` holds the monotone columns' directions."""
+    """Which terms are allowed. `signs` holds the monotone columns' directions.
+
+    A row of the table holds `min_share` of the weight or more. With `follows_rates`, an
+    effect may not go against the raw rates of its rows.
+    """
 
     max_terms: int
     max_conditions: int = 4
@@ -23,6 +27,8 @@ class TermRules:
     signs: Mapping[int, int] = field(default_factory=dict)
     cuts: Cuts = field(default_factory=dict)
     initial_features: Sequence[Formula] = ()
+    min_share: float = 0.0
+    follows_rates: bool = False
 
     def sign_of(self, conditions: Conjunction) -> int | None:
         """Return the sign that a term's weight must have: 0 for any, None for none."""

@@ -39,7 +39,15 @@ class BinnedColumn(Bins):
         return self.column.kind == "boolean" or (is_zero_one and not self.is_fixed)
 
     def commonest_levels(self, n_levels: int) -> list[int]:
-        return np.argsort(-self.histogram.weights, kind="stable")[:n_levels].tolist()
+        """Return the bins of the commonest levels, or groups of levels."""
+        totals = np.bincount(
+            self.of_level[:-1], self.histogram.weights, self.n_ordinary
+        )
+        return np.argsort(-totals[:-1], kind="stable")[:n_levels].tolist()
+
+    def cut_at(self, cuts: Floats) -> BinnedColumn:
+        """Return the column with fixed cuts, or with its levels in groups."""
+        return BinnedColumn(self.column, cuts, self.histogram)
 
     def merged(self, n_bins: int, tails: bool = False, jumps: bool = False) -> Floats:
         """Return round cuts near the quantiles, with more in the tails or at jumps."""
@@ -72,7 +80,8 @@ def bin_column(
     if column.kind in ("unordered", "empty"):
         totals = level_totals(column, numbers, weights)
         codes = np.arange(len(totals), dtype=float)
-        return BinnedColumn(column, np.empty(0), Histogram(codes, totals))
+        by_level = BinnedColumn(column, np.empty(0), Histogram(codes, totals))
+        return by_level if given is None else by_level.cut_at(given)
     numbers = column.ordinary(numbers)
     histogram = histogram_of(numbers, weights)
     if (fixed := fixed_cuts(column, given)) is not None:

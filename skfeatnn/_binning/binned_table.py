@@ -41,7 +41,18 @@ class BinnedTable(TrainingSet):
 
     def select(self, positions: Sequence[int]) -> BinnedTable:
         columns = {position: self.columns[position] for position in positions}
-        return replace(self, values=self.values.select(positions), columns=columns)
+        table = replace(self, values=self.values.select(positions), columns=columns)
+        table._bins.update(
+            (p, self._bins[p]) for p in self._bins.keys() & columns.keys()
+        )
+        return table
+
+    def cut_at(self, cuts: Cuts) -> BinnedTable:
+        """Return the table with some columns' bins merged, for good."""
+        fixed = {p: self.columns[p].cut_at(each) for p, each in cuts.items()}
+        table = replace(self, columns={**self.columns, **fixed})
+        table._bins.update(self._bins | {p: self.merged_bins(fixed[p]) for p in fixed})
+        return table
 
     def bins(self, position: int) -> NDArray[np.int32]:
         """Return each row's fine bin in a column."""

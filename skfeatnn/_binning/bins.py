@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,18 +18,40 @@ from skfeatnn._input.columns import OTHER, Column
 class Bins:
     """The ordinary bins in order, then the gap, then each special code.
 
-    An unordered column has no `cuts`. Its ordinary bins are its levels, and then one
-    for every other level.
+    An unordered column's ordinary bins are its levels, and then one for every other
+    level. If it has `cuts`, those give each level's group, or -1 for the others.
     """
 
     column: Column
     cuts: NDArray[np.float64]
 
-    @property
+    @cached_property
     def n_ordinary(self) -> int:
         """The number of ordinary bins, which is also the index of the gap's."""
+        if self.is_grouped:
+            return int(self.cuts.max()) + 2
         is_unordered = self.column.kind == "unordered"
         return len(self.column.levels if is_unordered else self.cuts) + 1
+
+    @property
+    def is_grouped(self) -> bool:
+        return self.column.kind == "unordered" and len(self.cuts) > 0
+
+    @cached_property
+    def of_level(self) -> NDArray[np.intp]:
+        """The bin of each level of an unordered column, and lastly of any other."""
+        groups = self.cuts if self.is_grouped else np.arange(len(self.column.levels))
+        return np.append(groups, OTHER).astype(np.intp) % self.n_ordinary
+
+    def levels_in(self, bins: Iterable[int]) -> list[float]:
+        """Return the codes of the levels in some ordinary bins."""
+        if not self.is_grouped:
+            return sorted(float(b) for b in bins if b < len(self.column.levels))
+        return (
+            np.flatnonzero(np.isin(self.of_level[:-1], list(bins)))
+            .astype(float)
+            .tolist()
+        )
 
     def __len__(self) -> int:
         return self.n_ordinary + 1 + len(self.column.special)
@@ -37,7 +60,8 @@ class Bins:
     def examples(self) -> NDArray[np.float64]:
         """A number from each bin."""
         if self.column.kind == "unordered":
-            return np.append(np.arange(len(self.column.levels)), [OTHER, np.nan])
+            firsts = np.unique(self.of_level, return_index=True)[1]
+            return np.append(firsts[:-1], [OTHER, np.nan])
         lowest = np.append(-np.inf, self.cuts)
         while (is_code := np.isin(lowest, self.column.special)).any():
             lowest[is_code] = np.nextafter(lowest[is_code], np.inf)
@@ -61,7 +85,7 @@ class Bins:
         if number != number:
             return self.n_ordinary
         if self.column.kind == "unordered":
-            return int(number) if number >= 0 else self.n_ordinary - 1
+            return int(self.of_level[int(number)])
         if number in self.column.special:
             return self.n_ordinary + 1 + self.column.special.index(number)
         return bisect_right(self.cuts, number)
@@ -69,8 +93,9 @@ class Bins:
     def of(self, numbers: NDArray[np.float64]) -> NDArray[np.intp]:
         """Return each number's bin."""
         if self.column.kind == "unordered":
-            other_or_gap = self.n_ordinary - 1 + np.isnan(numbers)
-            return np.where(numbers >= 0, numbers, other_or_gap).astype(np.intp)
+            # A gap is read as the code -2.
+            by_code = np.insert(self.of_level, -1, self.n_ordinary)
+            return by_code.take(np.fmax(numbers, -2).astype(np.intp))
         bins = bin_indices(numbers, self.cuts)
         for index, code in enumerate(self.column.special, self.n_ordinary + 1):
             bins[numbers == code] = index

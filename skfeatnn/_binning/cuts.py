@@ -110,7 +110,8 @@ def _column_cuts(column: Column, cuts: list[Any]) -> NDArray[np.float64]:
     if column.kind in ("unordered", "boolean"):
         raise ValueError(
             f"`cuts` names column {column.name!r}, which is {column.kind} and has no "
-            "range to cut."
+            "range to cut. A table model takes groups of levels, as in "
+            "[['car', 'van'], ['tv']]."
         )
     if len(cuts) >= MAX_BINS:
         raise ValueError(

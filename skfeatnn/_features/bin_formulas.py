@@ -27,10 +27,10 @@ def formula_of(bins: Bins, chosen: Iterable[int]) -> Formula:
         return Condition(column, "in", (column.special[max(chosen) - gap - 1],))
     ordinary = sorted(chosen - {gap})
     if column.kind == "unordered" and gap - 1 in chosen:
-        named = sorted(set(range(gap - 1)) - chosen)
-        return Condition(column, "not in", tuple(map(float, named)), gap in chosen)
+        named = bins.levels_in(set(range(gap - 1)) - chosen)
+        return Condition(column, "not in", tuple(named), gap in chosen)
     if column.kind == "unordered" or not ordinary:
-        return Condition(column, "in", tuple(map(float, ordinary)), gap in chosen)
+        return Condition(column, "in", tuple(bins.levels_in(ordinary)), gap in chosen)
     bounds = _bounds(bins, column, ordinary[0], ordinary[-1])
     if len(bounds) == 1:
         return replace(bounds[0], missing=gap in chosen)
@@ -53,3 +53,8 @@ def _bounds(bins: Bins, column: Column, first: int, last: int) -> list[Condition
     if not bounds:
         return [Condition(column, "not in", inside)]
     return [*bounds[:-1], replace(bounds[-1], excluded=inside)]
+
+
+def among(bins: Bins, chosen: Iterable[int]) -> Condition:
+    """Return the test for some levels, or groups of levels, of an unordered column."""
+    return Condition(bins.column, "in", tuple(bins.levels_in(chosen)))

@@ -10,7 +10,7 @@ import numpy as np
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import Binning, Cuts, choose_cuts, parting_cuts
 from skfeatnn._binning.histogram import Histogram, histogram_of
-from skfeatnn._features.knots import ramp_knots
+from skfeatnn._features.knots import knots_around, ramp_knots
 from skfeatnn._features.thermometer import Code, code_of
 from skfeatnn._input.columns import RARE_SHARE
 from skfeatnn._target.training_set import TrainingSet
@@ -42,17 +42,30 @@ def textbook_codes(
 
 
 def merged_codes(
-    table: BinnedTable, interpolate: bool, n_bins: int, **detail: bool
+    table: BinnedTable,
+    interpolate: bool,
+    n_bins: int,
+    *,
+    keeps_cuts: bool = False,
+    **detail: bool,
 ) -> Iterator[Code]:
-    """Yield a code for each column's merged bins. States take the median's steps."""
+    """Yield a code for each column's merged bins. States take the median's steps.
+
+    With `keeps_cuts`, a ramp ends at every cut, even where there are no values.
+    """
     for binned in table.columns.values():
         column, histogram = binned.column, binned.histogram
         if not np.isnan(column.median):
             states = (*column.special, *[np.nan] * column.has_gaps)
             column = replace(column, rare_states=states)
         cuts, knots = binned.merged(n_bins, **detail), None
+        if column.kind == "unordered":
+            yield code_of(column, histogram, cuts)
+            continue
         if interpolate:
             knots = ramp_knots(column, histogram, cuts, binned.is_fixed)
+        if keeps_cuts and knots is not None:
+            knots = knots_around(cuts, histogram.values)
         steps_at = parting_cuts(cuts, histogram.values) if binned.is_fixed else cuts
         yield code_of(column, histogram, cuts, knots, steps_at)
 
@@ -64,7 +77,7 @@ def listed_codes(codes: Iterable[Code]) -> list[Code]:
         listed.append(code)
         n_bits += len(code.bits)
         check_code_length(n_bits, code.column.name)
-    if not n_bits:
+    if listed and not n_bits:
         # The next step needs an input, if only to learn the class shares.
         listed[0] = listed[0].with_first_bit()
     return listed

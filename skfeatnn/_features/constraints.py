@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from skfeatnn._model.conditions import (
 )
 from skfeatnn._model.simplify import conjoin
 
-_TESTS = (*COMPARE, "==", "!=", "in", "not in")
+_TESTS = (*COMPARE, "==", "!=", "in", "not in", "is")
 
 
 @dataclass(frozen=True)
@@ -73,15 +74,13 @@ def read_features(
             "`initial_features` must be a list of features, each a list of (column, "
             f"test, value) with a test among {list(_TESTS)}, not {given!r}."
         )
-    keys = [key for tests in given for key, _, _ in tests]
+    keys = [key for tests in given for key, *_ in tests]
     found = settings.locate(table, dict.fromkeys(keys), "initial_features")
     features = [
-        conjoin(
-            _condition(columns[found[key]], test, value) for key, test, value in tests
-        )
+        conjoin(_condition(columns[found[key]], *test) for key, *test in tests)
         for tests in given
         if all(
-            key in found and columns[found[key]].kind != "empty" for key, _, _ in tests
+            key in found and columns[found[key]].kind != "empty" for key, *_ in tests
         )
     ]
     if any(barriers.forbid(feature.columns) for feature in features):
@@ -91,12 +90,64 @@ def read_features(
 
 def _is_conjunction(tests: Any) -> bool:
     def is_test(test: Any) -> bool:
-        return settings.is_list(test) and len(test) == 3 and test[1] in _TESTS
+        return settings.is_list(test) and len(test) in (3, 4) and test[1] in _TESTS
 
     return settings.is_list(tests) and len(tests) > 0 and all(map(is_test, tests))
 
 
-def _condition(column: Column, test: Any, value: Any) -> Condition:
+def levels_tested(table: Table, given: Any) -> dict[int, list[Any]]:
+    """Return the values that `initial_features` names, for each column."""
+    named: dict[int, list[Any]] = defaultdict(list)
+    for tests in given if settings.is_list(given) else ():
+        for key, _, value, *_ in tests if _is_conjunction(tests) else ():
+            for position in settings.locate(
+                table, [key], "initial_features", False
+            ).values():
+                listed = value if settings.is_list(value) else [value]
+                named[position] += [each for each in listed if each is not None]
+    return named
+
+
+def setting_of(condition: Condition) -> tuple[str, str, Any, list[Any]]:
+    """Return the entry of `initial_features` that gives exactly this condition."""
+    column, value = condition.column, condition.value
+    states = [
+        column.to_value(s) for s in (np.nan, *column.special) if condition.passes(s)
+    ]
+    if condition.test in ("true", "false"):
+        return column.name, "is", condition.test == "true", states
+    return (
+        column.name,
+        condition.test,
+        value if condition.test in COMPARE else list(value),
+        states,
+    )
+
+
+def _condition(column: Column, test: Any, value: Any, states: Any = None) -> Condition:
+    """`states` lists the special codes that pass, with None if gaps do."""
+    condition = _comparison(column, test, value)
+    if states is None:
+        return condition
+    codes = [state for state in states if state is not None]
+    passing = settings.read_setting(column, codes, "initial_features").tolist()
+    plain = replace(condition, missing=None in states, excluded=(), included=())
+    wrong = [c for c in column.special if plain.passes(c) != (c in passing)]
+    return replace(
+        plain,
+        excluded=tuple(code for code in wrong if code not in passing),
+        included=tuple(code for code in wrong if code in passing),
+    )
+
+
+def _comparison(column: Column, test: Any, value: Any) -> Condition:
+    if test == "is":
+        if column.kind not in ("boolean", "number") or value not in (True, False):
+            raise ValueError(
+                f"`initial_features` tests {column.name!r} is {value!r}, which needs "
+                "True or False, and a column of booleans or of 0 and 1."
+            )
+        return condition_on(column, "true" if value else "false")
     if value is None and test in ("==", "!="):
         return is_missing(column) if test == "==" else is_missing(column).negate()
     listed = list(value) if settings.is_list(value) else [value]

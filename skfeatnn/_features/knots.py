@@ -45,6 +45,16 @@ def ramp_knots(
     return np.unique(knots + added)
 
 
+def knots_around(cuts: Floats, seen: Floats) -> Floats:
+    """Return the cuts, between a knot below and a knot above them and the values."""
+    if not len(cuts):
+        return seen[[0, -1]]
+    margin = seen[-1] / 2 - seen[0] / 2
+    low = seen[0] if seen[0] < cuts[0] else cuts[0] - margin
+    high = seen[-1] if seen[-1] > cuts[-1] else cuts[-1] + margin
+    return np.array([low, *cuts, high])
+
+
 def _splits(seen: NDArray[np.float64], low: float, high: float) -> list[float]:
     """Return knots that keep the values between two others from crowding together."""
     inside = seen[np.searchsorted(seen, low, "right") : np.searchsorted(seen, high)]

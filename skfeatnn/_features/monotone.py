@@ -33,16 +33,23 @@ def read_signs(
     event_label: Any = None,
     columns: Sequence[Column] = (),
 ) -> dict[int, int]:
-    """Read `monotonic_cst`: a mapping, or as in scikit-learn one value a column."""
+    """Read `monotonic_cst`: a mapping, or as in scikit-learn one value a column.
+
+    Given the `columns`, it also reads "auto", as a sign of 0 for the data to decide.
+    """
     if given is None:
         return {}
+    words = [*_WORDS, *["auto"] * bool(columns)]
+    if isinstance(given, str) and given == "auto" and columns:
+        has_order = (c for c in columns if c.kind not in ("unordered", "empty"))
+        given = dict.fromkeys((column.position for column in has_order), "auto")
     if is_list(given) and len(given := list(given)) == table.n_columns:
         given = dict(enumerate(given))
     if not isinstance(given, Mapping) or any(
-        sign not in (-1, 0, 1, *_WORDS) for sign in given.values()
+        sign not in (-1, 0, 1, *words) for sign in given.values()
     ):
         raise ValueError(
-            "`monotonic_cst` must map columns to 1, -1, 'rises' or 'falls', not "
+            f"`monotonic_cst` must map columns to 1, -1 or one of {words}, not "
             f"{given!r}."
         )
     found = locate(table, given, "monotonic_cst")
@@ -61,7 +68,8 @@ def read_signs(
     if target.has_classes and _WORDS.keys() & signs.values():
         event = read_event(target.classes, target.class_totals, event_label)
         up = 2 * needed_event(target.classes, event, "'rises' and 'falls'") - 1
-    return {p: up * _WORDS[s] if s in _WORDS else int(s) for p, s in signs.items()}
+    meanings = {word: up * sign for word, sign in _WORDS.items()} | {"auto": 0}
+    return {position: int(meanings.get(s, s)) for position, s in signs.items()}
 
 
 def sign_of_all(conditions: Iterable[Condition], signs: Signs) -> int | None:

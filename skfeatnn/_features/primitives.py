@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from skfeatnn._binning.binned_column import BinnedColumn
 from skfeatnn._binning.cuts import parting_cuts
+from skfeatnn._features.bin_formulas import among
 from skfeatnn._input.pooling import FEW_LEVELS
 from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Condition, condition_on, is_missing
@@ -17,7 +18,7 @@ def primitives(binned: BinnedColumn, cuts: Floats) -> list[Condition]:
     found = [is_missing(column)] * column.has_gaps
     if column.kind == "unordered":
         codes = sorted(binned.commonest_levels(FEW_LEVELS))
-        return found + [condition_on(column, "in", [code]) for code in codes]
+        return found + [among(binned, [code]) for code in codes]
     found += [condition_on(column, "in", [code]) for code in column.special]
     found += (tests := thresholds(binned, cuts))
     if not column.reads_gaps_as_median:

@@ -12,16 +12,18 @@ from numpy.typing import NDArray
 
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.bins import Bins
+from skfeatnn._features.bin_formulas import formula_of
 from skfeatnn._features.thermometer import Code
 from skfeatnn._input.values import Floats
 from skfeatnn._model.compiled_ramps import CompiledRamps
-from skfeatnn._model.conditions import state_test
+from skfeatnn._model.conditions import is_missing, state_test
 from skfeatnn._model.feature_map import AnyFeature
 
 
 def bins_of(code: Code) -> Bins:
     cuts = code.stand_ins[1:-1] if code.is_sloped else code.cuts
-    return Bins(code.column, np.array([0.5]) if code.column.kind == "boolean" else cuts)
+    is_bit = code.column.kind == "boolean" and code.steps
+    return Bins(code.column, np.array([0.5]) if is_bit else cuts)
 
 
 def slots_of(
@@ -51,8 +53,11 @@ def has_step(code: Code, n_seen: int) -> NDArray[np.bool_]:
 def slot_features(code: Code) -> list[AnyFeature]:
     """Return a column's steps or levels, and then a test for each state."""
     bins = bins_of(code)
-    seen = code.flags[: bins.n_seen] if code.column.kind == "unordered" else code.steps
-    return [*seen, *(state_test(code.column, s) for s in bins.examples[bins.n_seen :])]
+    if code.column.kind == "unordered":
+        others = [formula_of(bins, [bins.n_seen])] * (bins.n_seen < bins.n_ordinary)
+        return [*code.flags[: bins.n_seen], *others, is_missing(code.column)]
+    states = bins.examples[bins.n_seen :]
+    return [*code.steps, *(state_test(code.column, state) for state in states)]
 
 
 def slot_weights(code: Code, numbers: Floats) -> tuple[Floats, Floats]:

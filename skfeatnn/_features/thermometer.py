@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._binning.bins import Bins
 from skfeatnn._binning.histogram import Histogram
+from skfeatnn._features.bin_formulas import formula_of
 from skfeatnn._input.columns import OTHER, Column
 from skfeatnn._input.values import Floats
 from skfeatnn._model.conditions import Condition, always_on, condition_on, is_missing
@@ -70,11 +72,14 @@ def code_of(
         return Code(column)
     gap_flag = (is_missing(column),) if column.has_gaps else ()
     if column.kind == "unordered":
-        return Code(column, flags=_level_flags(column) + gap_flag)
+        bins = Bins(column, cuts)
+        of_levels = (formula_of(bins, [index]) for index in range(bins.n_seen))
+        flags = cast(tuple[Condition, ...], tuple(of_levels))
+        return Code(column, flags=flags + gap_flag, cuts=cuts)
     flags = (*(condition_on(column, "in", [c]) for c in column.special), *gap_flag)
     if column.kind == "boolean":
-        steps = (condition_on(column, "true"),)
-        return Code(column, (), steps, flags, stand_ins=np.array([0.0, 1.0]))
+        steps = (condition_on(column, "true"),) * len(cuts)
+        return Code(column, (), steps, flags, stand_ins=np.arange(len(steps) + 1.0))
     if knots is not None:
         gap = column.median if column.reads_gaps_as_median else -math.inf
         special = tuple(
@@ -86,15 +91,6 @@ def code_of(
     used = cuts if steps_at is None else steps_at
     bits = tuple(condition_on(column, ">=", [cut]) for cut in used)
     return Code(column, (), bits, flags, cuts, _stand_ins(histogram, used, column))
-
-
-def _level_flags(column: Column) -> tuple[Condition, ...]:
-    """Return a condition for each level, and one for the pooled levels."""
-    codes = range(len(column.levels))
-    conditions = [condition_on(column, "in", [code]) for code in codes]
-    if column.pooled:
-        conditions.append(condition_on(column, "not in", codes))
-    return tuple(conditions)
 
 
 def _stand_ins(

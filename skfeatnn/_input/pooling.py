@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._input.columns import Column
+from skfeatnn._input.columns import OTHER, Column
+from skfeatnn._input.levels import canonical
+from skfeatnn._input.settings import read_setting
 
 # A column with no more levels than this keeps them all.
 FEW_LEVELS = 128
@@ -46,6 +48,31 @@ def pool_levels(
         is_kept[commonest_first[is_kept[commonest_first]][pooling.max_levels - 1 :]] = (
             False
         )
+    return _keeping(column, is_kept, weights, cases)
+
+
+def keep_levels(
+    column: Column, named: list[Any], weights: NDArray[np.float64]
+) -> Column:
+    """Pool all but the named levels, and add any of those that the rows lack."""
+    codes = read_setting(column, named, "cuts")
+    is_kept = np.isin(range(len(column.levels)), codes)
+    is_text = column.content in ("text", "mixed")
+    absent = {
+        canonical(v, is_text) for v, c in zip(named, codes, strict=True) if c == OTHER
+    }
+    column = _keeping(column, is_kept, weights, np.full(len(weights), np.inf))
+    levels = sorted([*column.levels, *absent], key=str if is_text else None)
+    return replace(column, levels=tuple(levels))
+
+
+def _keeping(
+    column: Column,
+    is_kept: NDArray[np.bool_],
+    weights: NDArray[np.float64],
+    cases: NDArray[np.float64],
+) -> Column:
+    commonest_first = np.argsort(-weights, kind="stable")
     # Text gets a made-up stand-in, so that no identifier is stored.
     stand_in = tuple(
         "(other)" if column.content in ("text", "mixed") else column.levels[code]

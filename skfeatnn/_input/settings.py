@@ -59,7 +59,7 @@ def locate(
                 f"after it, such as {derived!r}. Set it before the step that "
                 "made them, or name those columns."
             )
-        elif twin := _likely_meant(key, [n for n in table.names if n not in keys]):
+        elif twin := likely_meant(key, [n for n in table.names if n not in keys]):
             message = (
                 f"`{setting}` names {key!r}, which X lacks. Did you mean {twin!r}?"
             )
@@ -77,7 +77,7 @@ def _named_after(key: str, names: list[str], listed: list[Any]) -> str | None:
     return next((n for n in names if n not in listed and pattern.search(n)), None)
 
 
-def _likely_meant(key: str, names: list[str]) -> str | None:
+def likely_meant(key: str, names: list[str]) -> str | None:
     # Numbered columns, such as pay_1 and pay_2, are siblings and not misspellings.
     numbers = re.findall(r"\d+", key)
     folded = {n.casefold(): n for n in names if re.findall(r"\d+", n) == numbers}

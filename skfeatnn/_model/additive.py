@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, count
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import NDArray
 
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.conditions import Condition, Junction
 from skfeatnn._model.feature_map import AnyFeature, FeatureMap
+from skfeatnn._model.partitions import Partitions
 from skfeatnn._model.ramp import Ramp
+from skfeatnn._model.wording import row_texts, short_text
 from skfeatnn._storage.registry import stored
 from skfeatnn._target.links import AddNode
 from skfeatnn._target.losses import Loss
@@ -26,7 +29,8 @@ class Row:
     """A condition and its effect, of shape (n_scores,).
 
     Along a `ramp`, the effect runs to `end`. `counts` are the tallies of the target on
-    the rows that meet the condition.
+    the rows that meet the condition, and `height` is how far up the ramp they lie on
+    average. `std_error` is that of the effect at its start.
     """
 
     formula: Condition | Junction
@@ -34,6 +38,12 @@ class Row:
     ramp: Ramp | None = None
     end: Floats | None = None
     counts: Floats | None = None
+    height: float = 0.0
+    std_error: float = math.nan
+
+    @property
+    def mean(self) -> Floats:
+        return self.effect + self.height * (self.ends[1] - self.effect)
 
     @property
     def ends(self) -> tuple[Floats, Floats]:
@@ -56,14 +66,50 @@ class Term:
     rows: tuple[Row, ...]
     gain: float = 0.0
 
+    @cached_property
+    def texts(self) -> list[str]:
+        """Each row's condition, as the table shows it."""
+        formulas = [row.formula for row in self.rows]
+        return (
+            [short_text(formulas[0])] if self.position is None else row_texts(formulas)
+        )
+
     @property
     def weighted_features(self) -> list[tuple[AnyFeature, Floats]]:
         """Each row's formula, and then each ramp, with their weights."""
-        # The ramps below a row have all been climbed, so it starts from the first.
-        first = self.rows[0].effect
-        return [(r.formula, first if r.ramp else r.effect) for r in self.rows] + [
-            (r.ramp, r.ends[1] - r.effect) for r in self.rows if r.ramp
+        ramps = [(row.ramp, row.ends[1] - row.effect) for row in self.rows if row.ramp]
+        # The ramps below a row have all been climbed. Gaps and codes climb none.
+        below = accumulate((rise for _, rise in ramps), initial=0 * self.rows[0].effect)
+        rows = [
+            (row.formula, row.effect - next(below) if row.ramp else row.effect)
+            for row in self.rows
         ]
+        return [*rows, *ramps]
+
+    def heights(self, places: NDArray[Any], values: Values) -> Floats | None:
+        """Return how far up its row's ramp each case lies, if the term has ramps."""
+        ramps = [row.ramp for row in self.rows if row.ramp]
+        if not ramps:
+            return None
+        # Halves, because the difference of two floats can overflow.
+        low, high = (
+            np.array([(r.low, r.high) for r in ramps]).T.take(places, 1, mode="clip")
+            / 2
+        )
+        inside = (values[ramps[0].column.position] / 2).clip(low, high)
+        return np.where(places < len(ramps), (inside - low) / (high - low), 0)
+
+    def parts(self, places: NDArray[Any], values: Values, score: int) -> Floats:
+        """Return what the term adds to a score, given the row that each case meets."""
+        start, end = np.array(
+            [*(row.ends for row in self.rows), np.zeros((2, len(self.rows[0].effect)))]
+        )[..., score].T
+        heights = self.heights(places, values)
+        return (
+            start.take(places)
+            if heights is None
+            else start.take(places) + heights * (end - start).take(places)
+        )
 
     def mapped(self, change: Callable[[Floats], Floats]) -> Term:
         return replace(self, rows=tuple(row.mapped(change) for row in self.rows))
@@ -77,6 +123,7 @@ class AdditiveHead:
     terms: tuple[Term, ...]
     intercept: Floats
     counts: Floats | None = None
+    std_error: float = math.nan
     n_linear: ClassVar[int] = 0
 
     @cached_property
@@ -85,12 +132,10 @@ class AdditiveHead:
         return FeatureMap(tuple(feature for feature, _ in pairs))
 
     @cached_property
-    def spans(self) -> list[slice]:
-        """Where each term's features lie in the feature map."""
-        sizes = [len(term.weighted_features) for term in self.terms]
-        return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+    def partitions(self) -> Partitions:
+        return Partitions([[row.formula for row in term.rows] for term in self.terms])
 
-    def places(self, n_columns: int) -> list[int]:
+    def numbers(self, n_columns: int) -> list[int]:
         """Number the terms as explanations do: the columns, then the interactions."""
         later = count(n_columns)
         return [next(later) if t.position is None else t.position for t in self.terms]
@@ -118,24 +163,35 @@ class AdditiveHead:
         return add("Add", sums, self.intercept), None
 
     def rescaled(self, factor: Any, shift: Any) -> AdditiveHead:
-        terms = tuple(term.mapped(lambda e: e * factor) for term in self.terms)
-        return replace(self, terms=terms, intercept=self.intercept * factor + shift)
+        """Return the head whose scores are `factor` times these, plus `shift`."""
+        size = float(np.abs(factor).max())
+        terms = tuple(
+            replace(
+                term,
+                rows=tuple(
+                    replace(
+                        row.mapped(lambda e: e * factor), std_error=row.std_error * size
+                    )
+                    for row in term.rows
+                ),
+            )
+            for term in self.terms
+        )
+        return replace(
+            self,
+            terms=terms,
+            intercept=self.intercept * factor + shift,
+            std_error=self.std_error * size,
+        )
 
     def contributions(
         self, values: Values, n_columns: int, score: int
     ) -> tuple[float, Floats]:
         """Return the intercept, and each term's part of a score, (n_rows, n_terms)."""
-        by_term, n_features = self._by_term(n_columns, score), len(self.feature_map)
-        parts = np.empty((values.n_rows, by_term.shape[0]), order="F")
-        for rows, chunk in self.feature_map.chunks(values, n_features):
-            inputs = np.empty((n_features, chunk.n_rows))
-            self.feature_map.fill(chunk, inputs)
-            parts[rows] = (by_term @ inputs).T
+        numbers = self.numbers(n_columns)
+        parts = np.zeros((max([n_columns - 1, *numbers]) + 1, values.n_rows)).T
+        for term, number, places in zip(
+            self.terms, numbers, self.partitions.places(values), strict=True
+        ):
+            parts[:, number] = term.parts(places, values, score)
         return float(self.intercept[score]), parts
-
-    def _by_term(self, n_columns: int, score: int) -> sparse.csr_array:
-        places, n_features = self.places(n_columns), len(self.feature_map)
-        sizes = [span.stop - span.start for span in self.spans]
-        at = np.repeat(np.array(places, np.intp), sizes), np.arange(n_features)
-        shape = max([n_columns - 1, *places]) + 1, n_features
-        return sparse.csr_array((self.first_layer(n_features)[:, score], at), shape)

@@ -167,6 +167,10 @@ class Condition:
         return isinstance(other, Condition) and self._meaning == other._meaning
 
     def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
         return hash(self._meaning)
 
     def to_text(self, names: Sequence[str] | None = None, nested: bool = False) -> str:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -46,6 +46,9 @@ class Head(Protocol):
         """Refuse a stored head that does not fit the rest of its predictor."""
 
     def explainer(self, feature_map: FeatureMap) -> Explainer: ...
+
+    def rescaled(self, factor: Any, shift: Any) -> Head:
+        """Return the head whose scores are `factor` times these, plus `shift`."""
 
     def onnx_outputs(
         self, add: AddNode, sums: str, loss: Loss
@@ -90,6 +93,13 @@ class Predictor:
         scores = self.head.scores(self.row_sums.of(row), self.loss)
         return scores + self.forest.scores_of_row(row) if self.forest else scores
 
+    def rescaled(self, factor: Any, shift: Any) -> Predictor:
+        """Return the model whose scores are `factor` times these, plus `shift`."""
+        forest = self.forest
+        if forest is not None:
+            forest = replace(forest, factor=forest.factor * float(np.ravel(factor)[0]))
+        return replace(self, head=self.head.rescaled(factor, shift), forest=forest)
+
     def predictions(self, values: Values) -> Floats:
         return self.loss.inverse_link(self.scores(values))
 
@@ -102,16 +112,6 @@ class Predictor:
             self.forest.contributions(*arguments) if self.forest else (0, 0)
         )
         return intercept + mean, parts + of_trees
-
-    def contributions_to_likeliest(self, values: Values) -> Floats:
-        """Return each row's parts of the score of its own likeliest class."""
-        likeliest = self.scores(values).argmax(axis=1)
-        order = np.argsort(likeliest, kind="stable")
-        parts = [
-            self.contributions(values.take(order[likeliest[order] == score]), score)[1]
-            for score in np.unique(likeliest)
-        ]
-        return np.vstack(parts)[np.argsort(order)]
 
     @cached_property
     def _explainer(self) -> Explainer:

@@ -35,6 +35,8 @@ def is_conjunction(formula: Formula) -> bool:
 
 def _merge(conditions: list[Condition]) -> list[Condition]:
     """Return fewer conditions on one column that pass the same rows."""
+    if len(conditions) == 1 and len(conditions[0].operand) < 2:
+        return conditions
     special = sorted({n for c in conditions for n in c.excluded + c.included})
     if not special:
         return _merge_comparisons(conditions)

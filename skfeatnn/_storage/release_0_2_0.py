@@ -44,6 +44,17 @@ def upgrade(estimator: Record) -> Record:
             fields["_passes_input_"] = False
         elif record.name == "Member":
             fields |= {"has_searched": True, "trees": None}
+        elif record.name == "Effects":
+            columns = [
+                next(r for r in records_in(b) if r.name == "Column")
+                for b in fields["bins"]
+            ]
+            positions = np.array(
+                [column.fields["position"] for column in columns], np.intp
+            )
+            fields["total"] = float(
+                np.bincount(positions, fields["counts"]).max(initial=1e-300)
+            )
         elif record.name == "Predictor":
             fields["forest"] = None
         elif record.name in ("FeatNNClassifier", "FeatNNRegressor"):
@@ -52,9 +63,39 @@ def upgrade(estimator: Record) -> Record:
         elif record.name == "Network" and fields["bounds"] is not None:
             # Inputs were clipped, which is compression in a unit of 0.
             fields["bounds"] = np.pad(fields["bounds"], [(0, 2), (0, 0)])
+    if estimator.name.startswith(("FeatNN", "NeuroRule", "Scorecard")):
+        _upgrade_table_model(estimator.fields)
+    if estimator.name.startswith("Scorecard"):
+        estimator.fields |= dict.fromkeys(["max_features", "max_bins", "min_bin_size"])
+        estimator.fields["fixed_rows"] = False
     if "_counts_" in estimator.fields:
         _upgrade_scorecard(estimator.fields)
     return estimator
+
+
+def _upgrade_table_model(fields: dict[str, Any]) -> None:
+    fields["reason_codes"] = None
+    if "_predictor_" not in fields:
+        return
+    names = [
+        c.fields["name"]
+        for c in fields["_predictor_"].fields["schema"].fields["columns"]
+    ]
+    given = fields["monotonic_cst"]
+    pairs = (
+        given.items()
+        if hasattr(given, "items")
+        else enumerate([] if given is None else given)
+    )
+    signs = {
+        key if isinstance(key, str) else names[key]: int(sign)
+        for key, sign in pairs
+        if sign
+    }
+    fields["monotonic_cst_"] = {
+        name: sign for name, sign in signs.items() if name in names
+    }
+    fields |= {"_baseline_": None, "_changes_": ()}
 
 
 def _upgrade_scorecard(fields: dict[str, Any]) -> None:
@@ -77,7 +118,31 @@ def _upgrade_scorecard(fields: dict[str, Any]) -> None:
                 "gain": 0.0 if is_column else gains[number - n_columns],
             }
             terms.append(Record("Term", term))
-        head |= {"terms": tuple(terms), "counts": counts[0]}
+        head |= {"terms": tuple(terms), "counts": counts[0], "std_error": np.nan}
+    for term in fields["_predictor_"].fields["head"].fields["terms"]:
+        _set_heights([row.fields for row in term.fields["rows"]], "classes_" in fields)
+    if "classes_" in fields:
+        fields["_scale_"] = None
+    if fields.get("_points_"):
+        scale = {
+            name: float(fields[name]) for name in ("pdo", "base_points", "base_odds")
+        }
+        fields["_scale_"] = Record("PointsScale", scale | {"event": fields["_event_"]})
+        for term in fields["_points_"].fields["head"].fields["terms"]:
+            _set_heights([row.fields for row in term.fields["rows"]], True)
+
+
+def _set_heights(rows: list[dict[str, Any]], has_classes: bool) -> None:
+    """A column's effects averaged 0, which says how far up its ramps the rows lay."""
+    weights = np.array(
+        [r["counts"].sum() if has_classes else r["counts"][0] for r in rows]
+    )
+    start = weights @ [row["effect"][0] for row in rows]
+    rise = weights @ [
+        row["end"][0] - row["effect"][0] if row["ramp"] else 0 for row in rows
+    ]
+    for row in rows:
+        row["height"] = float(np.clip(-start / rise, 0, 1)) if rise else 0.5
 
 
 def _rows(pairs: list[tuple[Record, Any]], counts: Iterator[Any]) -> tuple[Record, ...]:
@@ -94,5 +159,5 @@ def _rows(pairs: list[tuple[Record, Any]], counts: Iterator[Any]) -> tuple[Recor
                 "end": effect + (climbed + rise),
             }
             climbed = climbed + rise
-        rows.append(Record("Row", row | {"counts": next(counts)}))
+        rows.append(Record("Row", row | {"counts": next(counts), "std_error": np.nan}))
     return tuple(rows)

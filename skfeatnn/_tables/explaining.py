@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._input.columns import OTHER, Column
 from skfeatnn._input.formatting import text_value, unique_names
-from skfeatnn._input.values import Floats, Values
+from skfeatnn._input.values import Floats
 from skfeatnn._target.rates import label_index
 
 
@@ -39,22 +38,12 @@ def explanation_frame(
 ) -> pd.DataFrame:
     columns = unique_names(["intercept", *names])
     data = np.column_stack([np.full(len(parts), intercept), parts]) + 0.0
-    return pd.DataFrame(data, index=_index_of(X), columns=list(columns))
+    return pd.DataFrame(data, index=index_of(X), columns=list(columns))
 
 
 def check_top(top: Any) -> None:
     if not isinstance(top, Integral) or isinstance(top, bool) or int(top) < 1:
         raise ValueError(f"`top` must be a whole number of at least 1, not {top!r}.")
-
-
-def largest_first(
-    sizes: Floats, top: int
-) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Return each row's `top` largest terms, and which of those are above nothing."""
-    sizes = np.hstack([sizes, np.zeros((len(sizes), max(top - sizes.shape[1], 0)))])
-    sizes /= np.abs(sizes).max(axis=1, keepdims=True).clip(1e-300, 1)
-    terms = np.argsort(-sizes.round(9), axis=1, kind="stable")[:, :top]
-    return terms, np.take_along_axis(sizes, terms, axis=1) > 1e-9
 
 
 def value_texts(column: Column, numbers: Floats) -> list[str]:
@@ -80,29 +69,10 @@ def size_text(size: float) -> str:
     return f"{float(f'{size:.3g}'):.12g}"
 
 
-def column_reasons(
-    columns: Sequence[Column], values: Values, sizes: Floats, unit: str, top: int
-) -> NDArray[np.object_]:
-    """Describe each row's `top` largest sizes, of shape (n_rows, n_columns)."""
-    positions, is_reason = largest_first(sizes, top)
-    texts = np.full(positions.shape, None, dtype=object)
-    for position in np.unique(positions[is_reason]).tolist():
-        rows, places = np.nonzero(is_reason & (positions == position))
-        pairs = zip(
-            value_texts(columns[position], values[position][rows]),
-            sizes[rows, position].tolist(),
-            strict=True,
-        )
-        texts[rows, places] = [
-            f"{what}: {size_text(size)} {unit}" for what, size in pairs
-        ]
-    return texts
-
-
 def reasons_frame(X: Any, texts: NDArray[np.object_]) -> pd.DataFrame:
     columns = [f"reason_{place + 1}" for place in range(texts.shape[1])]
-    return pd.DataFrame(texts, index=_index_of(X), columns=columns, dtype=object)
+    return pd.DataFrame(texts, index=index_of(X), columns=columns, dtype=object)
 
 
-def _index_of(X: Any) -> Any:
+def index_of(X: Any) -> Any:
     return X.index if isinstance(X, pd.DataFrame) else None

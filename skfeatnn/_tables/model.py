@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,46 +11,23 @@ from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
-from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.table_estimator import TableEstimator
 from skfeatnn._binning.binned_table import BinnedTable
-from skfeatnn._binning.cuts import Cuts, read_cuts
 from skfeatnn._export.onnx_model import to_onnx
-from skfeatnn._features.constraints import Barriers, read_barriers, read_features
-from skfeatnn._features.monotone import Signs, read_signs, sign_of, warn_of_erased
-from skfeatnn._input.caller import warn
-from skfeatnn._input.pooling import Pooling
+from skfeatnn._features.monotone import Signs, warn_of_erased
 from skfeatnn._input.schema import Schema
 from skfeatnn._input.single_row import read_row
 from skfeatnn._input.values import Floats, Values
-from skfeatnn._model.conditions import Formula
 from skfeatnn._model.predictor import Predictor
+from skfeatnn._tables.constraints import Constraints, read_training
 from skfeatnn._tables.display import html_table
 from skfeatnn._tables.explaining import explanation_frame
+from skfeatnn._tables.reports.baseline import Baseline
 from skfeatnn._target.groups import read_groups
 from skfeatnn._target.labels import read_weights
-from skfeatnn._target.near_copies import share_of_near_copies
 from skfeatnn._target.quantity import read_like
 from skfeatnn._target.target import Target
-from skfeatnn._target.training_set import TrainingSet, read_training_set
-
-
-class Constraints(NamedTuple):
-    """What a user asks of a model's features."""
-
-    cuts: Cuts
-    barriers: Barriers
-    initial_features: list[Formula]
-    signs: Signs
-
-    def term_rules(self, max_terms: int) -> TermRules:
-        return TermRules(
-            max_terms,
-            barriers=self.barriers,
-            signs=self.signs,
-            cuts=self.cuts,
-            initial_features=self.initial_features,
-        )
+from skfeatnn._target.training_set import TrainingSet
 
 
 class TableModel(CallbackSupportMixin, TableEstimator):
@@ -70,9 +47,11 @@ class TableModel(CallbackSupportMixin, TableEstimator):
 
         def _read_later_target(self, y: Any, weights: Floats) -> Target: ...
 
-        def _reasons(self, values: Values) -> tuple[Floats, str]: ...
-
+    monotonic_cst_: dict[str, int]
     _predictor_: Predictor
+    # A model from before 0.3.0 has no baseline. The changes are those since the fit.
+    _baseline_: Baseline | None
+    _changes_: tuple[str, ...]
 
     @property
     def _schema_(self) -> Schema:
@@ -133,60 +112,24 @@ class TableModel(CallbackSupportMixin, TableEstimator):
         return explanation_frame(X, self._term_names(), sign * intercept, sign * parts)
 
     def _read_training(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any, n_bins: int = 0
+        self, X: Any, y: Any, sample_weight: Any, groups: Any, **options: Any
     ) -> tuple[BinnedTable, Constraints]:
         table, weights = self._open_weighted(X, sample_weight)
-        data = read_training_set(
-            table,
-            self._read_target(y, weights),
-            read_groups(groups, weights > 0),
-            pooling=Pooling(),
-            for_folds=True,
-            categorical_features=self.categorical_features,
-            special_codes=self.special_codes,
-            exclude=self.exclude,
-        )
-        columns = data.schema.columns
-        barriers = read_barriers(table, self.never_combine)
-        constraints = Constraints(
-            read_cuts(table, columns, self.cuts),
-            barriers,
-            read_features(table, columns, self.initial_features, barriers),
-            read_signs(
-                table,
-                data.target,
-                self.monotonic_cst,
-                getattr(self, "event_label", None),
-                columns,
-            ),
-        )
-        for feature in constraints.initial_features:
-            if sign_of(feature, constraints.signs) is None:
-                raise ValueError(
-                    f"`initial_features` has {feature}, which would break "
-                    "`monotonic_cst` whatever its weight."
-                )
-        quantities = data.values.select(
-            p for p in data.values.columns if columns[p].is_quantity
-        )
-        if groups is None and (share := share_of_near_copies(quantities, data.target)):
-            warn(
-                f"About {share:.0%} of the rows are near copies of another, with much "
-                "the same target. They are fitted as separate cases. If they are one "
-                "case, such as a customer's snapshots, pass `groups` to `fit`, and to "
-                "your cross-validation. If not, pass `groups=range(len(X))`."
-            )
-        return BinnedTable.of(data, constraints.cuts, n_bins), constraints
+        target, groups = self._read_target(y, weights), read_groups(groups, weights > 0)
+        return read_training(self, table, target, groups, **options)
 
-    def _check_directions(self, data: TrainingSet, signs: Signs) -> None:
+    def _note_training(self, data: TrainingSet, signs: Signs, scores: Floats) -> None:
+        """Keep what reports compare with, given the training rows' raw scores."""
+        schema, values, target = data.schema, data.values, data.target
+        self._baseline_, self._changes_ = Baseline.of(scores, target), ()
+        self.monotonic_cst_ = {schema.names[p]: sign for p, sign in signs.items()}
         if signs:
-            schema, values, target = data.schema, data.values, data.target
             ordinary = {
                 schema.names[p]: (sign, schema.columns[p].ordinary(values[p]))
                 for p, sign in signs.items()
                 if p in values.columns
             }
-            warn_of_erased(ordinary, target, self._predictor_.scores(values))
+            warn_of_erased(ordinary, target, scores)
 
     def _read_labelled(
         self, X: Any, y: Any, sample_weight: Any, data: TrainingSet | None = None

@@ -99,7 +99,7 @@ Loss = LogLoss | Deviance
 def balancing_shift(loss: Loss, scores: Floats, y: Any, weights: Floats) -> Floats:
     """Return what to add to all the scores, so that predictions add up to `y`."""
     shift = np.zeros(loss.n_scores)
-    for _ in range(50):
+    for _ in range(200):
         shift += (step := loss.balancing_step(scores + shift, y, weights))
         if np.abs(step).max() < 1e-4:
             break

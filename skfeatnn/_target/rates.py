@@ -72,7 +72,7 @@ def rate_columns(
     """Describe `counts`, (n_bins, n_classes), out of `totals` for each class."""
     sizes = counts.sum(axis=1)
     rates = counts / np.where(sizes > 0, sizes, np.nan)[:, None]
-    columns = {"count": _as_counts(sizes)}
+    columns = {"count": as_counts(sizes)}
     if len(classes) > 2 or event is None:
         return columns | {
             f"rate_{c}": rate for c, rate in zip(classes, rates.T, strict=True)
@@ -86,12 +86,12 @@ def mean_columns(sums: NDArray[Any]) -> dict[str, NDArray[Any]]:
     """Describe each bin's weight and its sum of targets, of shape (n_bins, 2)."""
     sizes = sums[:, 0]
     return {
-        "count": _as_counts(sizes),
+        "count": as_counts(sizes),
         "mean": sums[:, 1] / np.where(sizes > 0, sizes, np.nan),
     }
 
 
-def _as_counts(sizes: NDArray[Any]) -> NDArray[Any]:
+def as_counts(sizes: NDArray[Any]) -> NDArray[Any]:
     is_whole = np.allclose(sizes, sizes.round(), rtol=1e-12, atol=1e-6)
     return (
         sizes.round().astype(np.int64)

@@ -111,6 +111,12 @@ class Target:
             return np.column_stack([self.weights, self.weights * self.y[:, 0]])
         return (self.y[:, None] == np.arange(self.n_classes)) * self.weights[:, None]
 
+    def excess(self) -> Floats:
+        """Return each row's weighted target, less what no column would predict."""
+        constant = self.loss.best_constant(self.observed, self.weights)
+        scores = np.tile(constant, (self.n_rows, 1))
+        return -self.weights[:, None] * self.loss.derivatives(scores, self.observed)[0]
+
     def take(self, rows: Any) -> Target:
         names = "y", "weights", "evidence", "strata", "offset", "groups"
         arrays = {name: getattr(self, name) for name in names}

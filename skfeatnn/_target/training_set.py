@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,7 +13,13 @@ from skfeatnn._input import settings
 from skfeatnn._input.caller import warn
 from skfeatnn._input.columns import ENOUGH_CASES, RARE_SHARE, Column
 from skfeatnn._input.levels import case_twins
-from skfeatnn._input.pooling import Pooling, is_mostly_rare, level_totals, pool_levels
+from skfeatnn._input.pooling import (
+    Pooling,
+    is_mostly_rare,
+    keep_levels,
+    level_totals,
+    pool_levels,
+)
 from skfeatnn._input.schema import Schema, fit_schema, with_spellings
 from skfeatnn._input.table import Table
 from skfeatnn._input.values import Values
@@ -51,12 +57,14 @@ def read_training_set(
     pooling: Pooling | None = None,
     for_folds: bool = False,
     needs_evidence: bool = True,
+    named_levels: Mapping[int, list[Any]] | None = None,
     **reading: Any,
 ) -> TrainingSet:
     """Type the columns, find the cases, and pool rare levels if `pooling` is given.
 
     `reading` is passed to `fit_schema`. A fit that never reads the evidence can skip
-    finding it, unless it is needed to pool levels.
+    finding it, unless it is needed to pool levels. A column in `named_levels` keeps
+    just those, whether or not the rows have them.
     """
     schema, values = fit_schema(table, target.weights, **reading)
     if not values.columns:
@@ -80,6 +88,9 @@ def read_training_set(
             level_totals(column, of_cases[position], each)
             for each in (cases.target.weights, cases.counts)
         )
+        if named := (named_levels or {}).get(position):
+            columns[position] = keep_levels(column, named, weights)
+            continue
         thin += [column] * (column.content == "text" and is_mostly_rare(evidence))
         if pooling is not None:
             columns[position] = pool_levels(column, weights, evidence, pooling)
@@ -90,8 +101,10 @@ def read_training_set(
             column = column.with_rare_states(of_column, cases.counts, limit)
         columns[column.position] = with_spellings(column, table)
     schema = Schema(tuple(columns))
-    if pooled := [column.position for column in columns if column.pooled]:
-        numbers |= cases.of(schema.read(table, pooled, is_new=False)).columns
+    if recoded := [
+        c.position for c in unordered if columns[c.position].levels != c.levels
+    ]:
+        numbers |= cases.of(schema.read(table, recoded, is_new=False)).columns
     declared = settings.listed_positions(
         table, reading.get("categorical_features"), "categorical_features", warns=False
     )

@@ -33,9 +33,8 @@ def new_grid(n_panels: int, n_across: int, width: float, height: float) -> list[
         figsize=(width * n_across, height * n_down), layout="constrained"
     )
     figure.get_layout_engine().set(h_pad=0.15)  # type: ignore[union-attr, call-arg]
-    return [
-        figure.add_subplot(n_down, n_across, place + 1) for place in range(n_panels)
-    ]
+    grid = figure.add_gridspec(n_down, n_across)
+    return [figure.add_subplot(grid[place]) for place in range(n_panels)]
 
 
 def new_axes(width: float, height: float) -> Axes:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-_MAX_PANELS = 12
+_MAX_PANELS, _LABEL_WIDTH, _ROW_INCHES = 12, 34, 0.17
 _KINDS = ScorecardClassifier, ScorecardRegressor, FeatNNClassifier, FeatNNRegressor
 
 
@@ -81,13 +81,19 @@ def plot_effects(
         raise ValueError(f"The model has no rows for {absent}.")
     if not len(columns):
         raise ValueError("The model has no column with an effect of its own.")
-    ax = new_grid(len(columns), 3, 4.8, 4.0) if ax is None else ax
+    if ax is None:
+        n_rows = table.feature.value_counts()[list(columns)].clip(lower=6).tolist()
+        heights = [
+            _ROW_INCHES * max(n_rows[i : i + 3]) for i in range(0, len(n_rows), 3)
+        ]
+        ax = new_grid(len(columns), 3, 5.2, 1.7 + sum(heights) / len(heights))
+        ax[0].get_gridspec().set_height_ratios(heights)  # type: ignore[union-attr]
     for axes, name in zip(ax, columns, strict=True):
         _draw_shape(axes, name, table[table.feature == name], effect)
-        axes.set_ylabel(unit, parse_math=False)
-    limits = np.array([axes.get_ylim() for axes in ax])
+        axes.set_xlabel(unit, parse_math=False)
+    limits = np.array([axes.get_xlim() for axes in ax])
     for axes in ax:
-        axes.set_ylim(limits.min(), limits.max())
+        axes.set_xlim(limits.min(), limits.max())
     return ax
 
 
@@ -124,28 +130,32 @@ def _scale_of(regressor: Any) -> str:
 
 
 def _draw_shape(ax: Axes, name: str, rows: pd.DataFrame, effect: str) -> None:
-    places, behind = np.arange(len(rows)), ax.twinx()
-    behind.bar(places, rows["count"], color=GREY, alpha=0.45)
-    behind.set_ylabel("count", color="grey")
-    behind.tick_params(colors="grey")
+    """Give each row a line of its own, so that any label can be read."""
+    places, behind = np.arange(len(rows)), ax.twiny()
+    behind.barh(places, rows["count"], color=GREY, alpha=0.45)
+    behind.set_xlabel("count", color="grey", fontsize=8)
+    behind.tick_params(axis="x", colors="grey", labelsize=8)
+    behind.locator_params(axis="x", nbins=4)
     ax.set_zorder(behind.get_zorder() + 1)
     ax.patch.set_visible(False)
     ends = rows.get(f"{effect}_at_high", rows[effect])
     ax.plot(
-        [places - 0.5, places + 0.5], [rows[effect], ends], color=BLUE, linewidth=2.5
+        [rows[effect], ends], [places - 0.5, places + 0.5], color=BLUE, linewidth=2.5
     )
-    ax.axhline(0, color="black", linewidth=0.5)
-    column_name = re.compile(rf"(?:^|(?<=[\s(])){re.escape(name)} (?:== |in |is )?")
-    ax.set_xticks(
-        places,
-        wrap(column_name.sub("", text) for text in rows.condition),
-        parse_math=False,
-        rotation=60,
-        rotation_mode="anchor",
-        horizontalalignment="right",
-        fontsize=7,
-    )
-    ax.set_title(wrap([name])[0], parse_math=False)
+    ax.axvline(0, color="black", linewidth=0.5)
+    labels = [_without_name(name, text) for text in rows.condition]
+    ax.set_yticks(places, labels, parse_math=False, fontsize=8)
+    ax.set_ylim(len(rows) - 0.5, -0.5)
+    ax.set_title(wrap([name], 40, 2)[0], parse_math=False, fontsize=10)
+
+
+def _without_name(name: str, condition: str) -> str:
+    """Shorten a condition on a column whose name is in the title."""
+    # A very long name is cut in the middle.
+    pattern = rf"{re.escape(name)}|{re.escape(name[:6])}.*?….*?{re.escape(name[-5:])}"
+    text = re.sub(rf" <= (?:{pattern}) < ", " to < ", condition, count=1)
+    text = re.sub(rf"^(?:{pattern}) (?:= |in |is )?", "", text, count=1)
+    return text if len(text) <= _LABEL_WIDTH else f"{text[: _LABEL_WIDTH - 1]}…"
 
 
 def plot_explanation(
@@ -203,7 +213,7 @@ def plot_explanation(
     texts = [_term_text(name, named) for name in parts.index[:max_terms]]
     if len(others := parts.iloc[max_terms:]):
         sizes, texts = [*sizes, others.sum()], [*texts, f"{len(others)} others"]
-    labels = wrap(texts)
+    labels = wrap(texts, max_lines=3)
     ax = ax or new_axes(8, height_for(labels))
     bars = ax.barh(
         range(len(sizes)), sizes, color=[ORANGE if size > 0 else BLUE for size in sizes]
@@ -214,7 +224,7 @@ def plot_explanation(
     ax.set_xlabel(f"added to the {scale}", parse_math=False)
     ax.set_title(f"From {intercept:.4g} to {intercept + parts.sum():.4g}")
     ax.use_sticky_edges = False
-    ax.margins(x=0.12, y=0.02)
+    ax.margins(x=0.18, y=0.02)
     ax.invert_yaxis()
     return ax
 
@@ -224,4 +234,5 @@ def _term_text(name: str, values: dict[str, Any]) -> str:
         return name
     if pd.isna(value := values[name]):
         return f"{name} is missing"
-    return f"{name} = {value:.7g}" if isinstance(value, float) else f"{name} = {value}"
+    text = f"{value:.7g}" if isinstance(value, float) else str(value)
+    return f"{name} = {text.removesuffix(' 00:00:00')}"

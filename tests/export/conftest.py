@@ -160,7 +160,7 @@ def postgres():
     """A server that listens only on a socket in a temporary folder."""
     found = [shutil.which("initdb"), *glob.glob("/usr/lib/postgresql/*/bin/initdb")]
     if not any(found):
-        needed = os.environ.get("SKFEATNN_NEEDS_POSTGRES")
+        needed = os.environ.get("SKFEATNN_NEEDS_PROGRAMS")
         (pytest.fail if needed else pytest.skip)("PostgreSQL is not installed")
     programs = Path(next(filter(None, found))).parent
     # The server refuses to run as root. pytest's own folders are too long for a socket.

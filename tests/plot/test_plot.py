@@ -76,8 +76,8 @@ def test_effects_are_the_tables_rows(data):
     rows = scorecard.table().query("feature == @NAMES[0]")
     (ax,) = plot.plot_effects(scorecard, NAMES[:1])
     ax.figure.canvas.draw()
-    assert [line.get_ydata()[0] for line in ax.lines[:-1]] == rows.points.tolist()
-    assert [bar.get_height() for bar in ax.figure.axes[1].patches] == rows[
+    assert [line.get_xdata()[0] for line in ax.lines[:-1]] == rows.points.tolist()
+    assert [bar.get_width() for bar in ax.figure.axes[1].patches] == rows[
         "count"
     ].tolist()
     with pytest.raises(ValueError, match="no rows for"):
@@ -105,7 +105,7 @@ def test_an_ensembles_effects_are_its_mean_explanations(german):
     model = FeatNNClassifier(n_members=2, random_state=0).fit(X, y)
     (ax,) = plot.plot_effects(model, ["checking_status"])
     means = model.explain(X, "bad").checking_status.groupby(X.checking_status).mean()
-    assert_allclose([line.get_ydata()[0] for line in ax.lines[:-1]], means)
+    assert_allclose([line.get_xdata()[0] for line in ax.lines[:-1]], means)
 
 
 @pytest.mark.parametrize("name", plot.__all__)

@@ -166,4 +166,4 @@ def test_a_threshold_is_not_moved_off_its_true_place():
     )
     y = 3 * ((X.months >= 48) & (X.home == "rent")) + rng.logistic(size=8000) > 2.5
     found = ScorecardClassifier().fit(X, y).interactions_.feature
-    assert found.tolist() == ["months >= 48 and home == 'rent'"]
+    assert found.tolist() == ["months >= 48 and home = rent"]

@@ -51,17 +51,34 @@ def model(request):
 
 def meets(condition, row):
     """Read a condition's text as a person would."""
-    text = condition.replace("always", "True")
-    text = re.sub(r"(\w+) is missing", r"gap(\1)", text)
-    text = re.sub(r"(\w+) is (?:not missing|known|present)", r"(not gap(\1))", text)
-    text = re.sub(r"(\w+) (!= \S+|not in \[.*?\])", r"(not gap(\1) and \1 \2)", text)
-    return bool(eval(text, {"gap": pd.isna}, row))
+    if condition == "always":
+        return True
+    return all(meets_part(part, row) for part in condition.split(" and "))
+
+
+def meets_part(text, row):
+    if text.startswith("("):
+        text = text[1:-1]
+    test, *others = re.split(r", (?=or |except )", text)
+    name = next(word for word in test.split() if word in row)
+    if pd.isna(value := row[name]):
+        return "or missing" in others or test.endswith("is missing")
+    if f"or {value}" in others or f"except {value}" in others:
+        return f"or {value}" in others
+    if " is " in test:
+        return {
+            "true": value,
+            "false": not value,
+            "missing": False,
+            "not missing": True,
+        }[test.split(" is ")[1]]
+    return eval(test.replace(" = ", " == "), {level: level for level in "abcdef"}, row)
 
 
 def with_a_calculator(table, row, effect):
     total = 0
     for line in table.to_dict("records"):
-        if meets(line["condition"], row):
+        if meets(line["full_condition"], row):
             total += line[effect]
             if pd.notna(line.get("low")):
                 share = (row[line["feature"]] - line["low"]) / (
@@ -92,7 +109,7 @@ def test_counts_and_rates_are_those_of_the_rows(model):
     ):
         rows, is_bad = data.to_dict("records"), labels == "bad"
         for line in table[::3].itertuples():
-            holds = np.array([meets(line.condition, row) for row in rows])
+            holds = np.array([meets(line.full_condition, row) for row in rows])
             assert line.count == holds.sum()
             if 0 < is_bad[holds].sum() < holds.sum():
                 assert line.event_rate == pytest.approx(is_bad[holds].mean())
@@ -114,7 +131,7 @@ def test_rows_are_few_and_thresholds_short(model):
     table = model.table()
     assert "noise" not in set(table.feature)
     assert (table.feature == "home").sum() <= 4
-    assert {"age == -9", "debt is missing"} <= set(table.condition)
+    assert {"age = -9", "debt is missing"} <= set(table.condition)
     assert not table.condition.str.contains(r"\.\d{5}").any()
 
 
@@ -132,7 +149,7 @@ def test_reasons_name_the_value_and_the_points_lost():
     )
     row = {"debt": None, "age": 19, "home": "a", "insured": True, "noise": 0.0}
     table = model.table()[1:]
-    own = table[[meets(c, row | {"debt": np.nan}) for c in table.condition]]
+    own = table[[meets(c, row | {"debt": np.nan}) for c in table.full_condition]]
     own = own[own.points < 0].sort_values("points", kind="stable")
     reasons = model.reasons(row).iloc[0].tolist()
     assert len(own) == 3

@@ -31,6 +31,9 @@ def assert_same(found, expected):
     for key, value in expected.items():
         if isinstance(value, str):
             assert found[key] == value, key
+        elif key == "table":
+            # A later release may add figures after those that were stored.
+            assert_allclose(found[key][:, : value.shape[1]], value, rtol=0, atol=1e-6)
         else:
             assert_allclose(found[key], value, rtol=0, atol=1e-6, err_msg=key)
 

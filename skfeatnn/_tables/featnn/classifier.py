@@ -37,10 +37,13 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         Construct features: grow the trees, and search for crisp concepts.
     interpolate : bool, default=True
         Code numbers as ramps, and not as bits.
-    monotonic_cst : dict of column to "rises", "falls", 1 or -1, optional
+    monotonic_cst : "auto", or dict of column to "rises", "falls", "auto", 1 or -1
         The event's chance only rises, or only falls, with the column. As in
-        scikit-learn, 1 and -1 say that of ``classes_[1]``. Gaps and special codes stand
-        outside this. For two classes only.
+        scikit-learn, 1 and -1 say that of ``classes_[1]``. "auto" takes the direction
+        from the data, and as the whole setting does so for every column with an order.
+        Gaps and special codes stand outside this. For two classes only.
+    reason_codes : dict of term to str or int, optional
+        Your own code for each column or interaction, for `reason_table`.
     event_label : label, optional
         The class that reasons explain. By default it is 1 or True among labels 0 and
         1, and otherwise a class with under 40% of the weight, if there is one.
@@ -52,7 +55,8 @@ class FeatNNClassifier(FeatNN, TableClassifier):
     special_codes : dict of column to list, optional
         Values such as -999 that are no quantities. Each gets an effect of its own.
     cuts : dict of column to list, optional
-        Rising cuts to use for a column, in place of learned ones.
+        Rising cuts, or groups of levels such as ``[["car", "van"], ["tv"]]``, in place
+        of learned ones. Levels that are not named form one more group.
     exclude : list of columns, optional
         Columns that have no effect on any output.
     never_combine : list, optional
@@ -75,6 +79,8 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         read it are shuffled.
     classes_ : ndarray of shape (n_classes,)
         The labels.
+    monotonic_cst_ : dict of str to int
+        The direction of each monotone column, as scikit-learn's 1 or -1.
     n_features_in_ : int
         Number of columns.
     feature_names_in_ : ndarray of str
@@ -101,7 +107,8 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         hidden_layer_sizes: int | Sequence[int] = (64, 64),
         construct: bool = True,
         interpolate: bool = True,
-        monotonic_cst: Mapping[Any, int | str] | None = None,
+        monotonic_cst: Mapping[Any, int | str] | str | None = None,
+        reason_codes: Mapping[Any, str | int] | None = None,
         event_label: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
@@ -119,6 +126,7 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         self.construct = construct
         self.interpolate = interpolate
         self.monotonic_cst = monotonic_cst
+        self.reason_codes = reason_codes
         self.event_label = event_label
         self.class_weight = class_weight
         self.categorical_features = categorical_features

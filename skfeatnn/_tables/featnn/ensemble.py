@@ -50,11 +50,12 @@ class Settings(NamedTuple):
 
 
 class Ensemble(NamedTuple):
-    """The members, each column's importance, and what the trees found."""
+    """The members, each column's importance, what the trees found, and the scores."""
 
     members: list[Member]
     importances: Floats
     conjunctions: list[Conjunction]
+    scores: Floats
 
 
 def fit_ensemble(
@@ -96,8 +97,8 @@ def fit_ensemble(
         for i, m in enumerate(members)
     ]
     members, importances = judged(problem, members, folds, additives.terms, rng)
-    members = _balanced(problem, members, np.mean(scores, axis=0))
-    return Ensemble(members, importances, conjunctions)
+    members, of_training = _balanced(problem, members, np.mean(scores, axis=0))
+    return Ensemble(members, importances, conjunctions, of_training)
 
 
 def _may_hide_a_concept(
@@ -197,7 +198,9 @@ def _blended(
     return members, scores
 
 
-def _balanced(problem: Problem, members: list[Member], scores: Floats) -> list[Member]:
+def _balanced(
+    problem: Problem, members: list[Member], scores: Floats
+) -> tuple[list[Member], Floats]:
     """Bring unseen states to the average, and the predictions' total to that of y."""
     data, loss = problem.training, problem.training.target.loss
     rest = predictor_of([replace(m, additive=None) for m in members], data.schema, loss)
@@ -212,4 +215,6 @@ def _balanced(problem: Problem, members: list[Member], scores: Floats) -> list[M
     states = replace(
         states, intercept=balancing_shift(loss, scores, target.observed, target.weights)
     )
-    return [replace(m, additive=states.plus(m.additive)) for m in members]
+    return [
+        replace(m, additive=states.plus(m.additive)) for m in members
+    ], scores + states.intercept

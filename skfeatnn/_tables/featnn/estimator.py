@@ -14,9 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import tracked
+from skfeatnn._input.values import Floats
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._network.estimator import Backprop
-from skfeatnn._tables import explaining
 from skfeatnn._tables.featnn.attribution import Factors
 from skfeatnn._tables.featnn.conjunctions import Conjunction
 from skfeatnn._tables.featnn.effects import Effects, measure_effects
@@ -26,13 +26,14 @@ from skfeatnn._tables.featnn.findings import Reading, trusted_features
 from skfeatnn._tables.featnn.head import NO_REFERENCE, NetworkHead
 from skfeatnn._tables.featnn.members import Member, predictor_of
 from skfeatnn._tables.featnn.problem import Problem
-from skfeatnn._tables.model import TableModel
+from skfeatnn._tables.life_cycle import ReportingModel
+from skfeatnn._tables.reports.breakdown import Breakdown
 
 # These give each mean to within 0.003.
 _REFERENCE_ROWS = 30_000
 
 
-class FeatNN(TableModel):
+class FeatNN(ReportingModel):
     """Fits the members, and reports on them."""
 
     if TYPE_CHECKING:
@@ -107,52 +108,48 @@ class FeatNN(TableModel):
             tracked(self, "member", effort.n_members, X, y, sample_weight) as progress,
             single_threaded_blas(),
         ):
-            self.members_, self.feature_importances_, self._conjunctions_ = (
+            self.members_, self.feature_importances_, self._conjunctions_, scores = (
                 fit_ensemble(problem, settings, rng, progress)
             )
             predictor = predictor_of(self.members_, schema, target.raw_loss)
-            head = cast(NetworkHead, predictor.head).rescaled(*target.to_raw)
-            if (forest := predictor.forest) is not None:
-                factor = forest.factor * np.ravel(target.to_raw[0])[0]
-                forest = replace(forest, factor=float(factor))
+            predictor = predictor.rescaled(*target.to_raw)
             rows = np.sort(rng.permutation(target.n_rows)[:_REFERENCE_ROWS])
             means = Factors.of(predictor.feature_map).means(
                 values.take(rows), target.weights[rows]
             )
-            self._predictor_ = replace(
-                predictor, head=replace(head, reference=means), forest=forest
-            )
+            head = replace(cast(NetworkHead, predictor.head), reference=means)
+            self._predictor_ = replace(predictor, head=head)
             self._effects_ = measure_effects(
                 self._predictor_, data, self.feature_importances_, rng
             )
-        self._check_directions(data, constraints.signs)
+        factor, shift = target.to_raw
+        self._note_training(data, constraints.signs, scores * factor + shift)
         return self
 
-    def reasons(self, X: Any, top: int = 4) -> pd.DataFrame:
-        """Name the columns that add most to each row's log-odds of the event.
+    def _breakdown(self) -> Breakdown:
+        if self._effects_ is None:
+            raise ValueError(NO_REFERENCE)
+        return self._effects_.breakdown(self._predictor_)
 
-        With more than two classes, those are the log-odds of the predicted class. A
-        regressor's reasons add most to its prediction.
+    def _rescale(self, factor: float, shift: Floats) -> None:
+        if factor != 1 and not cast(NetworkHead, self._predictor_.head).averages_scores:
+            raise ValueError(
+                "A model from 0.1.0 averages probabilities, and takes no slope. Fit "
+                "it again."
+            )
+        super()._rescale(factor, shift)
+        if self._effects_ is not None:
+            self._effects_ = replace(
+                self._effects_, effects=self._effects_.effects * factor
+            )
 
-        Parameters
-        ----------
-        X : data frame, array-like, sparse matrix, dict or list of dicts
-            Rows with the columns seen in `fit`.
-        top : int, default=4
-            Most reasons for a row.
-
-        Returns
-        -------
-        pandas.DataFrame
-            `reason_1` and so on, the largest first. None where a row has no more.
-        """
-        values = self._read(X)
-        explaining.check_top(top)
-        sizes, unit = self._reasons(values)
-        texts = explaining.column_reasons(
-            self._schema_.columns, values, sizes, unit, top
+    def _card(self) -> tuple[str, pd.DataFrame]:
+        table = pd.DataFrame(
+            {"feature": self._schema_.names, "importance": self.feature_importances_}
         )
-        return explaining.reasons_frame(X, texts)
+        return "Importance of the columns", table.sort_values(
+            "importance", ascending=False, kind="stable"
+        )
 
     @property
     def effects_(self) -> pd.DataFrame:

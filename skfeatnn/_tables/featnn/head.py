@@ -107,6 +107,5 @@ class NetworkHead:
             mean = add("Div", add("Sum", *each), float(len(each)))
             return add("Sum", mean, linear, self.intercept), None
         logs = add("Log", add("Sum", *(loss.onnx_inverse_link(add, s) for s in each)))
-        return add(
-            "MatMul", logs, [[-1.0], [1.0]]
-        ) if loss.n_scores == 1 else logs, None
+        mean = add("MatMul", logs, [[-1.0], [1.0]]) if loss.n_scores == 1 else logs
+        return add("Sum", mean, linear, self.intercept), None

@@ -14,7 +14,7 @@ from skfeatnn._input.values import Floats
 from skfeatnn._network.estimator import Backprop
 from skfeatnn._selector.choice import choose
 from skfeatnn._selector.scoring import score_columns
-from skfeatnn._tables.model import Constraints
+from skfeatnn._tables.constraints import Constraints
 from skfeatnn._target.evidence import occupancy_of
 from skfeatnn._target.folds import stratified_folds
 from skfeatnn._target.target import Target

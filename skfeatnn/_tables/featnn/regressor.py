@@ -28,13 +28,15 @@ class FeatNNRegressor(FeatNN, TableRegressor):
         As in :class:`FeatNNClassifier`.
     categorical_features, special_codes, cuts, exclude, never_combine
         As in :class:`FeatNNClassifier`.
-    initial_features, n_jobs, random_state
+    initial_features, reason_codes, n_jobs, random_state
         As in :class:`FeatNNClassifier`.
 
     Attributes
     ----------
     members_, feature_importances_
         As in :class:`FeatNNClassifier`.
+    monotonic_cst_ : dict of str to int
+        The direction of each monotone column, as scikit-learn's 1 or -1.
     n_features_in_ : int
         Number of columns.
     feature_names_in_ : ndarray of str
@@ -59,7 +61,8 @@ class FeatNNRegressor(FeatNN, TableRegressor):
         hidden_layer_sizes: int | Sequence[int] = (64, 64),
         construct: bool = True,
         interpolate: bool = True,
-        monotonic_cst: Mapping[Any, int | str] | None = None,
+        monotonic_cst: Mapping[Any, int | str] | str | None = None,
+        reason_codes: Mapping[Any, str | int] | None = None,
         categorical_features: Any = None,
         special_codes: Mapping[Any, Sequence[Any]] | None = None,
         cuts: Mapping[Any, Sequence[Any]] | None = None,
@@ -76,6 +79,7 @@ class FeatNNRegressor(FeatNN, TableRegressor):
         self.construct = construct
         self.interpolate = interpolate
         self.monotonic_cst = monotonic_cst
+        self.reason_codes = reason_codes
         self.categorical_features = categorical_features
         self.special_codes = special_codes
         self.cuts = cuts

@@ -17,19 +17,27 @@ from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import tracked
 from skfeatnn._export.sql import SqlWriter
 from skfeatnn._input.caller import warn
-from skfeatnn._input.values import Values
+from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.predictor import Predictor
+from skfeatnn._model.wording import short_text
 from skfeatnn._network.classifier import BackpropClassifier
 from skfeatnn._storage.registry import public_estimator
 from skfeatnn._tables import explaining
 from skfeatnn._tables.featnn.members import predictor_of
+from skfeatnn._tables.reports.breakdown import Breakdown
+from skfeatnn._tables.reports.reasons import Reasons
 from skfeatnn._tables.rules import report
 from skfeatnn._tables.rules.head import RuleHead, first_to_fire
-from skfeatnn._tables.rules.reasons import reason_texts
+from skfeatnn._tables.rules.reasons import (
+    chosen_conditions,
+    listed_conditions,
+    reason_texts,
+)
 from skfeatnn._tables.rules.report import Rule, RuleList
 from skfeatnn._tables.rules.teacher import fit_teachers
 from skfeatnn._tables.rules.training import fit_rules
 from skfeatnn._tables.tasks import TableClassifier
+from skfeatnn._target.labels import class_factors
 from skfeatnn._target.rates import rate_columns
 
 
@@ -45,10 +53,13 @@ class NeuroRuleClassifier(TableClassifier):
     ----------
     max_rules : int, default=12
         Most rules, not counting the default.
-    monotonic_cst : dict of column to "rises", "falls", 1 or -1, optional
+    monotonic_cst : "auto", or dict of column to "rises", "falls", "auto", 1 or -1
         The event's chance only rises, or only falls, with the column. As in
-        scikit-learn, 1 and -1 say that of ``classes_[1]``. Gaps and special codes stand
-        outside this. For two classes only.
+        scikit-learn, 1 and -1 say that of ``classes_[1]``. "auto" takes the direction
+        from the data, and as the whole setting does so for every column with an order.
+        Gaps and special codes stand outside this. For two classes only.
+    reason_codes : dict of term to str or int, optional
+        Your own code for each column or interaction, for `reason_table`.
     event_label : label, optional
         The class that reasons explain. By default it is 1 or True among labels 0 and
         1, and otherwise a class with under 40% of the weight, if there is one.
@@ -60,7 +71,8 @@ class NeuroRuleClassifier(TableClassifier):
     special_codes : dict of column to list, optional
         Values such as -999 that are no quantities. Each gets an effect of its own.
     cuts : dict of column to list, optional
-        Rising cuts to use for a column, in place of learned ones.
+        Rising cuts, or groups of levels such as ``[["car", "van"], ["tv"]]``, in place
+        of learned ones. Levels that are not named form one more group.
     exclude : list of columns, optional
         Columns that have no effect on any output.
     never_combine : list, optional
@@ -87,6 +99,8 @@ class NeuroRuleClassifier(TableClassifier):
         A name for each of its inputs.
     classes_ : ndarray of shape (n_classes,)
         The labels.
+    monotonic_cst_ : dict of str to int
+        The direction of each monotone column, as scikit-learn's 1 or -1.
     n_features_in_ : int
         Number of columns.
     feature_names_in_ : ndarray of str
@@ -115,7 +129,8 @@ class NeuroRuleClassifier(TableClassifier):
         self,
         *,
         max_rules: int = 12,
-        monotonic_cst: Mapping[Any, int | str] | None = None,
+        monotonic_cst: Mapping[Any, int | str] | str | None = None,
+        reason_codes: Mapping[Any, str | int] | None = None,
         event_label: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
@@ -128,6 +143,7 @@ class NeuroRuleClassifier(TableClassifier):
     ) -> None:
         self.max_rules = max_rules
         self.monotonic_cst = monotonic_cst
+        self.reason_codes = reason_codes
         self.event_label = event_label
         self.class_weight = class_weight
         self.categorical_features = categorical_features
@@ -197,7 +213,7 @@ class NeuroRuleClassifier(TableClassifier):
             theirs = teacher.predictor.predictions(values) * by_class
             is_same = self._decide(values) == theirs.argmax(axis=1)
             self.fidelity_ = float(np.average(is_same, weights=target.weights))
-        self._check_directions(data, constraints.signs)
+        self._note_training(data, constraints.signs, self._predictor_.scores(values))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -259,11 +275,64 @@ class NeuroRuleClassifier(TableClassifier):
             `reason_1` and so on. None where a row has no more.
         """
         values = self._read(X)
+        fired, chosen = self._chosen_conditions(values, top)
+        return explaining.reasons_frame(
+            X, reason_texts(self._with_default(), fired, values, chosen)
+        )
+
+    def _chosen_conditions(
+        self, values: Values, top: int
+    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         explaining.check_top(top)
         fired = self._predictor_.sums.of_rows(values, first_to_fire)
-        event = self._event("Reasons")
-        texts = reason_texts(self._with_default(), fired, values, event, top)
-        return explaining.reasons_frame(X, texts)
+        # With more than two classes there may be no event, and no rule is safer.
+        event = self._event("Reasons") if len(self.classes_) == 2 else self._event_ or 0
+        return fired, chosen_conditions(self._with_default(), fired, values, event, top)
+
+    def _listed_reasons(
+        self, values: Values, top: int, against: str
+    ) -> tuple[Reasons, list[str], list[list[str]], str]:
+        """Each condition has the effect of the rule that decided the row."""
+        (fired, chosen), rules = (
+            self._chosen_conditions(values, top),
+            self._with_default(),
+        )
+        explained, sign = self._adverse(values)
+        scores = sign * report.rule_scores(self._predictor_)
+        usual = (
+            scores.min(axis=0)
+            if against == "best"
+            else [r.support for r in rules] @ scores
+        )
+        sizes = (scores - usual).round(9)[fired, explained, None] * (chosen >= 0)
+        is_missed = np.broadcast_to((fired == len(self.rules_))[:, None], chosen.shape)
+        conditions = [condition for _, condition in listed_conditions(rules)]
+        return (
+            Reasons(chosen, is_missed.astype(np.intp), sizes),
+            [condition.column.name for condition in conditions],
+            [[short_text(c), short_text(c.negate())] for c in conditions],
+            "effect",
+        )
+
+    def _breakdown(self) -> Breakdown:
+        total = 1.0 if self._baseline_ is None else self._baseline_.counts.sum()
+        return report.breakdown_of(self._predictor_, self._with_default(), total)
+
+    def _rescale(self, factor: float, shift: Floats) -> None:
+        counts = report.training_counts(self._with_default(), self.classes_.tolist())
+        head = cast(RuleHead, self._predictor_.head).rescaled(factor, shift)
+        costs = class_factors(
+            self.classes_, counts.sum(axis=1) @ head.shares, self.class_weight
+        )
+        decisions = (head.shares * (1 if costs is None else costs)).argmax(axis=1)
+        self._predictor_ = replace(
+            self._predictor_, head=replace(head, decisions=decisions)
+        )
+        *rules, self.default_rule_ = self._described(counts)
+        self.rules_ = RuleList(rules)
+
+    def _card(self) -> tuple[str, pd.DataFrame]:
+        return "The rules, of which the first that holds decides", self._shown_table()
 
     def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
         """Measure the rules, and the default, on other data.

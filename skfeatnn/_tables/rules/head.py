@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import ClassVar, NoReturn
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,12 @@ class RuleHead:
 
     def explainer(self, feature_map: FeatureMap) -> NoReturn:
         raise TypeError("A rule's score is no sum of parts.")
+
+    def rescaled(self, factor: Any, shift: Any) -> RuleHead:
+        """The decisions stay, as they also depend on costs."""
+        loss = LogLoss(self.shares.shape[1])
+        scores = factor * loss.scores_of(np.log(self.shares)) + shift
+        return replace(self, shares=loss.inverse_link(scores).clip(1e-300))
 
     def onnx_outputs(self, add: AddNode, sums: str, loss: Loss) -> tuple[str, str]:
         holds = add("Add", sums, np.eye(len(self.shares))[-1])

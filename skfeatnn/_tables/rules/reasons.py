@@ -12,26 +12,46 @@ from skfeatnn._tables.explaining import value_texts
 from skfeatnn._tables.rules.report import Rule
 
 
-def reason_texts(
+def listed_conditions(rules: list[Rule]) -> list[tuple[int, Condition]]:
+    return [(number, c) for number, rule in enumerate(rules) for c in rule.conditions]
+
+
+def chosen_conditions(
     rules: list[Rule], fired: NDArray[np.intp], values: Values, event: int, top: int
-) -> NDArray[np.object_]:
-    """Give the conditions of each row's rule. The last of `rules` is the default."""
-    texts = np.full((len(fired), top), None, dtype=object)
-    for number in np.unique(fired[fired < len(rules) - 1]):
-        rows = np.flatnonzero(fired == number)
-        for place, condition in enumerate(rules[number].conditions[:top]):
-            texts[rows, place] = _texts(
-                condition, values, rows, f"meets {condition} (rule {number})"
-            )
+) -> NDArray[np.intp]:
+    """Return each row's reasons as indices into `listed_conditions`, or -1.
+
+    They are the conditions of its rule. The last of `rules` is the default, whose
+    reasons are the conditions that the row missed.
+    """
+    sizes = np.array([len(rule.conditions) for rule in rules])[:, None]
+    firsts, ranks = np.cumsum(sizes, axis=0) - sizes, np.arange(top)
+    chosen = np.where(ranks < sizes, firsts + ranks, -1)[fired]
     rows = np.flatnonzero(fired == len(rules) - 1)
     if len(rows) and len(rules) > 1:
-        texts[rows] = _nearest_misses(rules, values.take(rows), event, top)
+        for block, chunk in values.take(rows).chunks(2**14):
+            chosen[rows[block]] = _nearest_misses(rules, chunk, event, top)
+    return chosen
+
+
+def reason_texts(
+    rules: list[Rule], fired: NDArray[np.intp], values: Values, chosen: NDArray[np.intp]
+) -> NDArray[np.object_]:
+    texts = np.full(chosen.shape, None, dtype=object)
+    for index, (number, condition) in enumerate(listed_conditions(rules)):
+        rows, ranks = np.nonzero(chosen == index)
+        shown = value_texts(condition.column, values[condition.column.position][rows])
+        texts[rows, ranks] = [
+            f"{value}: {'meets' if rule == number else 'misses'} {condition} (rule "
+            f"{number})"
+            for value, rule in zip(shown, fired[rows].tolist(), strict=True)
+        ]
     return texts
 
 
 def _nearest_misses(
     rules: list[Rule], values: Values, event: int, top: int
-) -> NDArray[np.object_]:
+) -> NDArray[np.intp]:
     """Give the failed conditions of the safer rules, the nearest rule's first."""
     *rules, default = rules
     safer = [
@@ -39,7 +59,11 @@ def _nearest_misses(
         for i, rule in enumerate(rules)
         if rule.probabilities[event] < default.probabilities[event]
     ]
-    listed = [(i, c) for i in safer or range(len(rules)) for c in rules[i].conditions]
+    everything = listed_conditions(rules)
+    indices = np.array(
+        [i for i, (n, _) in enumerate(everything) if n in safer or not safer]
+    )
+    listed = [everything[index] for index in indices]
     numbers, conditions = np.array([i for i, _ in listed]), [c for _, c in listed]
     fails = ~FeatureMap(tuple(conditions)).holds(values)
     misses = fails * np.array(
@@ -50,21 +74,19 @@ def _nearest_misses(
         (misses, np.broadcast_to(numbers[:, None], fails.shape), of_rule, ~fails),
         axis=0,
     )
-    texts = np.full((values.n_rows, top), None, dtype=object)
+    found = np.full((values.n_rows, top), -1)
     n_given = np.zeros(values.n_rows, np.intp)
     positions = np.array([c.column.position for c in conditions])
-    named = np.full(texts.shape, -1)
+    named = found.copy()
     for chosen in order:
         # A column is named once, for its nearest miss.
         is_new = (named != positions[chosen, None]).all(axis=1)
         is_due = fails[chosen, np.arange(len(chosen))] & is_new & (n_given < top)
-        for index in np.unique(chosen[is_due]):
-            rows = np.flatnonzero(is_due & (chosen == index))
-            ending = f"misses {conditions[index]} (rule {numbers[index]})"
-            texts[rows, n_given[rows]] = _texts(conditions[index], values, rows, ending)
-            named[rows, n_given[rows]] = positions[index]
+        rows = np.flatnonzero(is_due)
+        found[rows, n_given[rows]] = indices[chosen[rows]]
+        named[rows, n_given[rows]] = positions[chosen[rows]]
         n_given += is_due
-    return texts
+    return found
 
 
 def _distances(condition: Condition, numbers: Floats) -> Floats:
@@ -79,10 +101,3 @@ def _distances(condition: Condition, numbers: Floats) -> Floats:
             np.abs(numbers - median) + abs(threshold - median)
         )
     return (1 + np.nan_to_num(share, nan=1)) / 2
-
-
-def _texts(
-    condition: Condition, values: Values, rows: NDArray[np.intp], ending: str
-) -> list[str]:
-    shown = value_texts(condition.column, values[condition.column.position][rows])
-    return [f"{value}: {ending}" for value in shown]

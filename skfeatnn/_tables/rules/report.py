@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from skfeatnn._binning.information import xlog2x
-from skfeatnn._input.formatting import text_value
+from skfeatnn._input.formatting import text_value, unique_names
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.conditions import Condition, Formula
 from skfeatnn._model.predictor import Predictor
+from skfeatnn._model.wording import short_text
 from skfeatnn._storage.registry import stored
 from skfeatnn._tables.display import html_table
+from skfeatnn._tables.reports.breakdown import Breakdown, Profile, rest_of
 from skfeatnn._tables.rules.head import RuleHead, first_to_fire
 from skfeatnn._target.target import Target
 
@@ -176,3 +179,50 @@ def as_text(rules: RuleList, classes: list[Any]) -> str:
     if unnamed := [label for label in classes if label not in predicted]:
         lines.append(f"No rule predicts: {', '.join(map(text_value, unnamed))}")
     return "\n".join(lines)
+
+
+def training_counts(rules: RuleList, classes: list[Any]) -> Floats:
+    """Return each class's share of the training weight under each rule.
+
+    A rule knows its own label's. It shares the rest out as its probabilities do.
+    """
+    is_label = np.array([[rule.label == label for label in classes] for rule in rules])
+    support, precision = np.array([(rule.support, rule.precision) for rule in rules]).T[
+        ..., None
+    ]
+    others = np.array([rule.probabilities for rule in rules]) * ~is_label
+    return support * np.where(
+        is_label, precision, (1 - precision) * others / others.sum(1, keepdims=True)
+    )
+
+
+def rule_scores(predictor: Predictor) -> Floats:
+    """Return the raw scores of each rule, and of the default."""
+    return predictor.head.scores(np.eye(len(predictor.feature_map) + 1), predictor.loss)
+
+
+def breakdown_of(predictor: Predictor, rules: RuleList, total: float) -> Breakdown:
+    """Make a term of each rule, which a row meets if that rule decides it."""
+    scores, supports = (
+        rule_scores(predictor),
+        np.array([rule.support for rule in rules]),
+    )
+    names = unique_names(short_text(r.premise) if r.premise else "else" for r in rules)
+    profiles = [
+        Profile.of(
+            name,
+            None,
+            [name, f"not ({name})"],
+            total * np.array([support, rest_of(1, support)]),
+            np.array([effect, 0 * effect]),
+        )
+        for name, support, effect in zip(
+            names, supports, scores - supports @ scores, strict=True
+        )
+    ]
+
+    def places(values: Values) -> NDArray[np.uint8]:
+        fired = predictor.sums.of_rows(values, first_to_fire)
+        return (fired != np.arange(len(rules))[:, None]).view(np.uint8)
+
+    return Breakdown(profiles, places)

@@ -16,10 +16,10 @@ from skfeatnn._model.conditions import Condition, Formula
 from skfeatnn._model.feature_map import AnyFeature
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._network.classifier import BackpropClassifier
+from skfeatnn._tables.constraints import Constraints
 from skfeatnn._tables.featnn.concepts import search, train_on_features, train_plain
 from skfeatnn._tables.featnn.members import Member, predictor_of
 from skfeatnn._tables.featnn.problem import Fold, Problem, is_clearly_better
-from skfeatnn._tables.model import Constraints
 from skfeatnn._tables.scorecard.training import fit_scorecard
 from skfeatnn._target.target import Target
 

@@ -12,7 +12,7 @@ from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._search.literals import opposite
-from skfeatnn._tables.model import Constraints
+from skfeatnn._tables.constraints import Constraints
 from skfeatnn._tables.rules.head import RuleHead, first_to_fire
 from skfeatnn._tables.rules.probes import probe_rows
 from skfeatnn._tables.rules.search import RuleSearch

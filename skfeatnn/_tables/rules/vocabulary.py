@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._binning.binned_table import BinnedTable
+from skfeatnn._binning.bins import Bins
+from skfeatnn._features.bin_formulas import among
 from skfeatnn._features.monotone import sign_of
 from skfeatnn._features.primitives import primitives
-from skfeatnn._input.columns import Column
 from skfeatnn._input.values import Floats
-from skfeatnn._model.conditions import COMPARE, Condition, Formula, condition_on
+from skfeatnn._model.conditions import COMPARE, Condition, Formula
 from skfeatnn._model.simplify import conjoin, positive_form
 from skfeatnn._search.literals import Term
-from skfeatnn._tables.model import Constraints
+from skfeatnn._tables.constraints import Constraints
 from skfeatnn._tables.rules.teacher import Teacher
 
 _N_BINS = 16
@@ -94,17 +95,19 @@ def _conditions(
             cuts = np.array(sorted(steps[position]))
         conditions += primitives(binned, cuts)
         if binned.column.kind == "unordered":
-            codes = data.values[position]
-            sets += _level_sets(binned.column, codes, outputs, data.target.weights)
+            sets += _level_sets(
+                binned, data.bins(position), outputs, data.target.weights
+            )
     return conditions + sets
 
 
 def _level_sets(
-    column: Column, codes: Floats, outputs: Floats, weights: Floats
+    bins: Bins, of_row: NDArray[np.int32], outputs: Floats, weights: Floats
 ) -> Iterator[Condition]:
     """Yield sets of the levels that have the most of each class."""
-    n_levels, is_level = len(column.levels), codes >= 0
-    levels, weights = codes[is_level].astype(np.intp), weights[is_level]
+    n_levels = bins.n_ordinary - 1
+    is_level = of_row < n_levels
+    levels, weights = of_row[is_level], weights[is_level]
     for output in outputs[is_level].T[:_MAX_CLASSES] if n_levels >= 4 else ():
         excess = np.bincount(
             levels, weights * (output - np.average(output, weights=weights)), n_levels
@@ -115,4 +118,4 @@ def _level_sets(
             -(excess / sizes).round(9), kind="stable"
         ).tolist()
         for size in range(2, min(n_levels // 2, _MAX_SET) + 1):
-            yield condition_on(column, "in", sorted(ranked[:size]))
+            yield among(bins, ranked[:size])

@@ -1,8 +1,7 @@
-"""A fitted scorecard as a table: its rows, their counts and their points."""
+"""A fitted scorecard as a table: its rows, their counts and their effects."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -12,9 +11,12 @@ from numpy.typing import NDArray
 
 from skfeatnn._input.formatting import unique_names
 from skfeatnn._input.schema import Schema
-from skfeatnn._input.values import Floats
+from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.additive import AdditiveHead
+from skfeatnn._model.partitions import sums_by_place
 from skfeatnn._model.predictor import Predictor
+from skfeatnn._model.wording import full_text
+from skfeatnn._tables.reports.breakdown import Breakdown, Profile, rest_of
 from skfeatnn._target.losses import LogLoss, Loss
 from skfeatnn._target.training_set import TrainingSet
 
@@ -31,37 +33,35 @@ def head_of(predictor: Predictor) -> AdditiveHead:
 def term_names(predictor: Predictor) -> list[str]:
     """Name each column, and then each interaction by its text."""
     terms = head_of(predictor).terms
-    texts = [str(term.rows[0].formula) for term in terms if term.position is None]
+    texts = [term.texts[0] for term in terms if term.position is None]
     return unique_names(predictor.schema.names + texts).tolist()
 
 
-def in_points(
-    predictor: Predictor, event: int, pdo: float, base_points: float, base_odds: float
-) -> Predictor:
-    """Return the same model in whole points, which fall as the event gets likelier."""
-    head, factor = head_of(predictor), pdo / math.log(2) * (-1 if event else 1)
-    terms = (term.mapped(lambda e: (factor * e).round() + 0.0) for term in head.terms)
-    base = base_points - abs(factor) * math.log(base_odds) + factor * head.intercept
-    points = replace(head, terms=tuple(terms), intercept=base.round())
-    return replace(predictor, head=points)
+def names_of_terms(predictor: Predictor) -> list[str]:
+    """Name just the terms that the card has."""
+    names = term_names(predictor)
+    return [names[n] for n in head_of(predictor).numbers(len(predictor.schema.columns))]
 
 
-def counted(head: AdditiveHead, data: TrainingSet) -> AdditiveHead:
-    """Return a head whose counts are those of some labelled rows."""
-    tallies = data.target.tallies()
-    return with_counts(
-        head, head.feature_map.sums_over_rows(data.values, tallies), tallies
-    )
-
-
-def with_counts(
-    head: AdditiveHead, by_feature: Floats, tallies: Floats
+def counted(
+    head: AdditiveHead, data: TrainingSet, places: NDArray[Any]
 ) -> AdditiveHead:
-    terms = []
-    for term, span in zip(head.terms, head.spans, strict=True):
-        pairs = zip(term.rows, by_feature[span], strict=False)
-        rows = tuple(replace(row, counts=counts) for row, counts in pairs)
-        terms.append(replace(term, rows=rows))
+    """Return a head whose counts are those of other rows, given their places."""
+    tallies, weights, terms = data.target.tallies(), data.target.weights, []
+    for term, of_term in zip(head.terms, places, strict=True):
+        counts = sums_by_place(of_term, len(term.rows), tallies)
+        means = np.zeros(len(term.rows))
+        if (heights := term.heights(of_term, data.values)) is not None:
+            sums = sums_by_place(
+                of_term, len(term.rows), np.column_stack([weights * heights, weights])
+            )
+            means = sums[:, 0] / sums[:, 1].clip(1e-300)
+        rows = zip(term.rows, counts, means.tolist(), strict=True)
+        terms.append(
+            replace(
+                term, rows=tuple(replace(r, counts=c, height=h) for r, c, h in rows)
+            )
+        )
     return replace(head, terms=tuple(terms), counts=tallies.sum(axis=0))
 
 
@@ -70,12 +70,74 @@ def counts_of(head: AdditiveHead) -> Floats:
     return np.array([head.counts, *(r.counts for t in head.terms for r in t.rows)])
 
 
+def row_weights(head: AdditiveHead, has_classes: bool) -> Floats:
+    """Return the weight of all the rows, and of each row of the table."""
+    counts = counts_of(head)
+    return counts.sum(axis=1) if has_classes else counts[:, 0]
+
+
+def by_term(head: AdditiveHead, by_row: NDArray[Any]) -> list[NDArray[Any]]:
+    """Split an array that has an entry for each row after the intercept."""
+    return np.split(
+        by_row, np.cumsum([len(term.rows) for term in head.terms], dtype=np.intp)
+    )[:-1]
+
+
 def describe(predictor: Predictor) -> dict[str, list[str]]:
-    head, names = head_of(predictor), term_names(predictor)
-    places = zip(head.terms, head.places(len(predictor.schema.columns)), strict=True)
-    rows = [(names[place], str(row.formula)) for t, place in places for row in t.rows]
+    pairs = zip(head_of(predictor).terms, names_of_terms(predictor), strict=True)
+    rows = [(name, text) for term, name in pairs for text in term.texts]
     features, conditions = zip(("intercept", "always"), *rows, strict=True)
     return {"feature": list(features), "condition": list(conditions)}
+
+
+def full_conditions(head: AdditiveHead) -> list[str]:
+    return [
+        "always",
+        *(full_text(row.formula) for term in head.terms for row in term.rows),
+    ]
+
+
+def std_errors(head: AdditiveHead) -> Floats:
+    return np.array(
+        [head.std_error, *(row.std_error for term in head.terms for row in term.rows)]
+    )
+
+
+def breakdown_of(predictor: Predictor, has_points: bool) -> Breakdown:
+    head, profiles = head_of(predictor), []
+    weights = row_weights(head, isinstance(predictor.loss, LogLoss))
+    for term, name, counts in zip(
+        head.terms, names_of_terms(predictor), by_term(head, weights[1:]), strict=True
+    ):
+        effects = np.array([*(row.mean for row in term.rows), 0 * head.intercept])
+        counts = np.append(counts, rest_of(weights[0], counts))
+        profile = Profile.of(
+            name, term.position, [*term.texts, f"not ({name})"], counts, effects
+        )
+        if term.rows[0].ramp:
+            ends = np.vstack(
+                [
+                    row.ends
+                    for row, count in zip(term.rows, counts, strict=False)
+                    if count
+                ]
+            )
+            profile = profile._replace(
+                extremes=np.array([ends.min(axis=0), ends.max(axis=0)])
+            )
+        profiles.append(profile)
+    numbers = head.numbers(len(predictor.schema.columns))
+
+    def explain(values: Values, score: int) -> Floats:
+        return predictor.contributions(values, score)[1][:, numbers]
+
+    is_sloped = any(term.rows[0].ramp for term in head.terms)
+    return Breakdown(
+        profiles,
+        head.partitions.places,
+        explain if is_sloped else None,
+        has_points=has_points,
+    )
 
 
 def effect_columns(
@@ -98,29 +160,31 @@ def effect_columns(
     return columns | sloped if any(ramps) else columns
 
 
-def reversed_rows(head: AdditiveHead, has_classes: bool) -> NDArray[np.bool_]:
-    """Mark the rows of each term whose effects and raw rates have opposite trends."""
-    counts, n_scores = counts_of(head), len(head.intercept)
+def reversed_terms(head: AdditiveHead, has_classes: bool) -> NDArray[np.bool_]:
+    """Mark the terms whose effects and raw rates have opposite trends."""
     sizes, totals = (
-        counts.sum(axis=1) if has_classes else counts[:, 0],
-        counts[:, -n_scores:],
+        row_weights(head, has_classes),
+        counts_of(head)[:, -len(head.intercept) :],
     )
     excess = totals[1:] - np.outer(sizes[1:], totals[0] / sizes[0])
     effects = [np.add(*row.ends) for term in head.terms for row in term.rows]
     products = (np.reshape(effects, excess.shape) * excess).sum(axis=1)
-    term = np.repeat(np.arange(len(head.terms)), [len(t.rows) for t in head.terms])
-    is_reversed = np.bincount(term, products) < -1e-9 * np.abs(products).sum()
-    return np.append(False, is_reversed[term])
+    by_terms = np.array([each.sum() for each in by_term(head, products)])
+    return by_terms < -1e-9 * np.abs(products).sum()
+
+
+def reversed_rows(head: AdditiveHead, has_classes: bool) -> NDArray[np.bool_]:
+    sizes = [len(term.rows) for term in head.terms]
+    return np.append(False, reversed_terms(head, has_classes).repeat(sizes))
 
 
 def importances(predictor: Predictor) -> Floats:
     """Return each column's share of the terms' standard deviations in training."""
     head, found = head_of(predictor), np.zeros(len(predictor.schema.columns))
-    counts = counts_of(head)
-    sizes = counts.sum(axis=1) if isinstance(predictor.loss, LogLoss) else counts[:, 0]
-    shares = iter(sizes[1:] / sizes[0])
-    for term in head.terms:
-        share = np.fromiter(shares, float, len(term.rows))
+    sizes = row_weights(head, isinstance(predictor.loss, LogLoss))
+    for term, share in zip(
+        head.terms, by_term(head, sizes[1:] / sizes[0]), strict=True
+    ):
         start, end = np.array([row.ends for row in term.rows]).swapaxes(0, 1)
         # A sloped row's values are taken as evenly spread along it.
         squares = share @ (start**2 + start * end + end**2) / 3

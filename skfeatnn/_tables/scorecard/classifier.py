@@ -12,12 +12,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._base import checks
 from skfeatnn._export.sql import SqlWriter
-from skfeatnn._input.values import Floats, Values
+from skfeatnn._input.values import Floats
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._storage.registry import public_estimator
 from skfeatnn._tables import explaining
-from skfeatnn._tables.scorecard import card, reasons
+from skfeatnn._tables.reports.breakdown import Breakdown
+from skfeatnn._tables.scorecard import card
+from skfeatnn._tables.scorecard.editing import EditedTable
 from skfeatnn._tables.scorecard.estimator import Scorecard
+from skfeatnn._tables.scorecard.points import PointsScale
 from skfeatnn._tables.tasks import TableClassifier
 from skfeatnn._target.rates import rate_columns
 from skfeatnn._target.target import Target
@@ -38,12 +41,26 @@ class ScorecardClassifier(Scorecard, TableClassifier):
     n_bins : int, default=32
         Quantile bins that a column starts from, and the most rows that its ordinary
         values can end with.
+    max_features : int, optional
+        Most columns on the card, those in interactions included.
+    max_bins : int, optional
+        Most rows for a column, besides its gaps, special codes and new levels. Bins
+        from `cuts` are kept, whatever their number or size.
+    min_bin_size : float, optional
+        The least share of the weight in such a row, or in an interaction. Under any of
+        these three limits, no term goes against its own weight of evidence.
+    fixed_rows : bool, default=False
+        Have exactly the rows that `cuts` and `initial_features` give, and fit only
+        their effects. `get_bins` returns such settings.
     interpolate : bool, default=False
         Let a number's effect slope across each bin, where it would be flat.
-    monotonic_cst : dict of column to "rises", "falls", 1 or -1, optional
+    monotonic_cst : "auto", or dict of column to "rises", "falls", "auto", 1 or -1
         The event's chance only rises, or only falls, with the column. As in
-        scikit-learn, 1 and -1 say that of ``classes_[1]``. Gaps and special codes stand
-        outside this. For two classes only.
+        scikit-learn, 1 and -1 say that of ``classes_[1]``. "auto" takes the direction
+        from the data, and as the whole setting does so for every column with an order.
+        Gaps and special codes stand outside this. For two classes only.
+    reason_codes : dict of term to str or int, optional
+        Your own code for each column or interaction, for `reason_table`.
     pdo : float, default=20
         Points that double the odds against the event.
     base_points : float, default=600
@@ -62,7 +79,9 @@ class ScorecardClassifier(Scorecard, TableClassifier):
     special_codes : dict of column to list, optional
         Values such as -999 that are no quantities. Each gets an effect of its own.
     cuts : dict of column to list, optional
-        Rising cuts to use for a column, in place of learned ones. Its bins stay apart.
+        Rising cuts, or groups of levels such as ``[["car", "van"], ["tv"]]``, in place
+        of learned ones. Levels that are not named form one more group. Its bins stay
+        apart.
     exclude : list of columns, optional
         Columns that have no effect on any output.
     never_combine : list, optional
@@ -76,6 +95,8 @@ class ScorecardClassifier(Scorecard, TableClassifier):
     ----------
     classes_ : ndarray of shape (n_classes,)
         The labels.
+    monotonic_cst_ : dict of str to int
+        The direction of each monotone column, as scikit-learn's 1 or -1.
     n_features_in_ : int
         Number of columns.
     feature_names_in_ : ndarray of str
@@ -90,6 +111,7 @@ class ScorecardClassifier(Scorecard, TableClassifier):
     "checking_status = '<0': 23 points lost"
     """
 
+    _scale_: PointsScale | None
     _points_: Predictor | None
 
     def __init__(
@@ -97,8 +119,13 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         *,
         max_interactions: int = 20,
         n_bins: int = 32,
+        max_features: int | None = None,
+        max_bins: int | None = None,
+        min_bin_size: float | None = None,
+        fixed_rows: bool = False,
         interpolate: bool = False,
-        monotonic_cst: Mapping[Any, int | str] | None = None,
+        monotonic_cst: Mapping[Any, int | str] | str | None = None,
+        reason_codes: Mapping[Any, str | int] | None = None,
         pdo: float = 20,
         base_points: float = 600,
         base_odds: float = 50,
@@ -113,8 +140,13 @@ class ScorecardClassifier(Scorecard, TableClassifier):
     ) -> None:
         self.max_interactions = max_interactions
         self.n_bins = n_bins
+        self.max_features = max_features
+        self.max_bins = max_bins
+        self.min_bin_size = min_bin_size
+        self.fixed_rows = fixed_rows
         self.interpolate = interpolate
         self.monotonic_cst = monotonic_cst
+        self.reason_codes = reason_codes
         self.pdo = pdo
         self.base_points = base_points
         self.base_odds = base_odds
@@ -213,18 +245,40 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         checks.check_real(self, "pdo", 0, closed="neither")
         checks.check_real(self, "base_points", 0)
         checks.check_real(self, "base_odds", 0, closed="neither")
-        return super()._read_target(y, weights)
-
-    def _finish(self) -> None:
-        self._points_ = None
+        target, self._scale_ = super()._read_target(y, weights), None
         if len(self.classes_) == 2 and self._event_ is not None:
-            scale = self.pdo, self.base_points, self.base_odds
-            self._points_ = card.in_points(self._predictor_, self._event_, *scale)
+            pdo, points, odds = map(float, (self.pdo, self.base_points, self.base_odds))
+            self._scale_ = PointsScale(pdo, points, odds, self._event_)
+        return target
 
-    def _reasons(self, values: Values) -> tuple[Floats, str]:
+    def _keep(self, predictor: Predictor) -> None:
+        super()._keep(predictor)
+        self._points_ = (
+            None if self._scale_ is None else self._scale_.in_points(predictor)
+        )
+
+    def _breakdown(self) -> Breakdown:
         if self._points_ is None:
-            return super()._reasons(values)
-        return reasons.points_lost(self._points_, values), "points lost"
+            return super()._breakdown()
+        return card.breakdown_of(self._points_, has_points=True)
+
+    def _edited_effects(self, table: EditedTable) -> Floats:
+        if len(self.classes_) > 2:
+            return np.dstack(
+                [table.ends(name) for name in explaining.effect_names(self.classes_)]
+            )
+        self._event("Points")
+        assert self._scale_ is not None
+        return self._scale_.in_log_odds(table.ends("points", is_whole=True))[..., None]
+
+    def _summary(self) -> dict[str, str]:
+        if (scale := self._scale_) is None:
+            return super()._summary()
+        return super()._summary() | {
+            "Points": f"{scale.base_points:g} stand for odds of "
+            f"{scale.base_odds:g} to 1 against "
+            f"the event, and each {scale.pdo:g} double the odds"
+        }
 
     def _figures(self, counts: NDArray[np.float64]) -> dict[str, Any]:
         rates = rate_columns(counts, counts[0], self.classes_, self._event_)

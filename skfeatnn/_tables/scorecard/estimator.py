@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -15,20 +16,41 @@ from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import tracked
 from skfeatnn._binning.cuts import MAX_BINS
+from skfeatnn._input.caller import warn
+from skfeatnn._input.values import Floats
 from skfeatnn._model.additive import AdditiveHead
-from skfeatnn._tables import explaining
-from skfeatnn._tables.model import TableModel
-from skfeatnn._tables.scorecard import card, reasons
-from skfeatnn._tables.scorecard.training import fit_scorecard
+from skfeatnn._model.predictor import Predictor
+from skfeatnn._tables.life_cycle import ReportingModel
+from skfeatnn._tables.reports.breakdown import Breakdown
+from skfeatnn._tables.scorecard import card
+from skfeatnn._tables.scorecard.editing import (
+    EditedTable,
+    broken_directions,
+    with_effects,
+)
+from skfeatnn._tables.scorecard.freezing import settings_of, with_positions
+from skfeatnn._tables.scorecard.training import (
+    CardSize,
+    fit_fixed_card,
+    fit_scorecard,
+    fit_short_card,
+)
 
 
-class Scorecard(TableModel):
+class Scorecard(ReportingModel):
     """Fits an additive model with interactions, and shows it as a table."""
 
     if TYPE_CHECKING:
         max_interactions: int
         n_bins: int
         interpolate: bool
+        max_features: int | None
+        max_bins: int | None
+        min_bin_size: float | None
+        fixed_rows: bool
+
+        def _edited_effects(self, table: EditedTable) -> Floats:
+            """Return the raw effects, of shape (n_rows, 2, n_scores)."""
 
         def _figures(self, counts: NDArray[np.float64]) -> dict[str, Any]: ...
 
@@ -57,21 +79,43 @@ class Scorecard(TableModel):
         """
         checks.check_integer(self, "max_interactions", 0, 500)
         checks.check_integer(self, "n_bins", 2, MAX_BINS)
-        checks.check_flags(self, "interpolate")
+        checks.check_integer(self, "max_features", 1, also=[None])
+        checks.check_integer(self, "max_bins", 2, also=[None])
+        checks.check_real(self, "min_bin_size", 0, 0.5, closed="both", also=[None])
+        checks.check_flags(self, "interpolate", "fixed_rows")
+        size = CardSize(self.max_features, self.max_bins, self.min_bin_size)
         data, constraints = self._read_training(
-            X, y, sample_weight, groups, self.n_bins
+            X,
+            y,
+            sample_weight,
+            groups,
+            n_bins=self.n_bins,
+            fixed_rows=self.fixed_rows,
+            follows_rates=any(size),
         )
         rules = constraints.term_rules(self.max_interactions)
         with tracked(self, "round", None, X, y, sample_weight) as progress:
-            self._predictor_ = fit_scorecard(
-                data, self.n_bins, self.interpolate, rules, progress
-            )
-            self._finish()
-        self._check_directions(data, constraints.signs)
+            if self.fixed_rows:
+                progress.begin()
+                predictor = fit_fixed_card(data, self.interpolate, rules)
+                progress.end()
+            elif any(size):
+                predictor = fit_short_card(
+                    data, self.n_bins, self.interpolate, rules, size, progress
+                )
+            else:
+                predictor = fit_scorecard(
+                    data, self.n_bins, self.interpolate, rules, progress
+                )
+            self._keep(predictor)
+        self._note_training(data, constraints.signs, predictor.scores(data.values))
         return self
 
-    def _finish(self) -> None:
-        """Work out anything else that follows from the predictor."""
+    def _keep(self, predictor: Predictor) -> None:
+        self._predictor_ = predictor
+
+    def _rescale(self, factor: float, shift: Floats) -> None:
+        self._keep(self._predictor_.rescaled(factor, shift))
 
     def table(self) -> pd.DataFrame:
         """Return the whole model.
@@ -90,6 +134,8 @@ class Scorecard(TableModel):
             and a log-odds for each, and no points. A regressor has `count`, the `mean`
             of y, and an `effect` on the scale of its link. `is_reversed` marks the
             terms whose effects run against their own rates, as correlated columns' can.
+            `std_error` is that of `log_odds` or `effect`, with the rows taken as given.
+            A `condition` has at most 160 characters, and `full_condition` is whole.
 
         Examples
         --------
@@ -120,32 +166,73 @@ class Scorecard(TableModel):
             As from `table`.
         """
         data = self._read_labelled(X, y, sample_weight)
-        return self._table_of(card.counted(card.head_of(self._predictor_), data))
+        head = card.head_of(self._predictor_)
+        return self._table_of(
+            card.counted(head, data, head.partitions.places(data.values))
+        )
 
-    def reasons(self, X: Any, top: int = 4) -> pd.DataFrame:
-        """Name the terms on which each row lost the most points.
-
-        Points are lost against the mean that the training rows got for the same term.
-        With more than two classes, the reasons are the terms that add most to the
-        predicted class's log-odds, and for a regressor to the prediction.
-
-        Parameters
-        ----------
-        X : data frame, array-like, sparse matrix, dict or list of dicts
-            Rows with the columns seen in `fit`.
-        top : int, default=4
-            Most reasons for a row.
+    def get_bins(self) -> dict[str, Any]:
+        """Return settings under which a refit has exactly the rows of `table`.
 
         Returns
         -------
-        pandas.DataFrame
-            `reason_1` and so on, the largest first. None where a row has no more.
+        dict
+            For ``set_params``: `fixed_rows`, `cuts`, `initial_features`, and what else
+            the rows depend on. They are plain values, which you can edit.
+
+        Examples
+        --------
+        >>> from skfeatnn import ScorecardClassifier
+        >>> rows = [{"months": months} for months in range(300)]
+        >>> model = ScorecardClassifier().fit(rows, [r["months"] >= 200 for r in rows])
+        >>> model.get_bins()["cuts"]
+        {'months': [200]}
         """
-        values = self._read(X)
-        explaining.check_top(top)
-        sizes, unit = self._reasons(values)
-        texts = reasons.reason_texts(self._predictor_, values, sizes, top, unit)
-        return explaining.reasons_frame(X, texts)
+        check_is_fitted(self)
+        head = card.head_of(self._predictor_)
+        bins = settings_of(head) | {"monotonic_cst": dict(self.monotonic_cst_) or None}
+        if hasattr(self, "feature_names_in_"):
+            return bins
+        return with_positions(bins, self._schema_.names)
+
+    def with_points(self, table: Any) -> Self:
+        """Return a copy that scores by an edited `table`.
+
+        Its probabilities follow the whole points exactly. A regressor reads `effect`,
+        and a model of more than two classes each class's log-odds.
+
+        Parameters
+        ----------
+        table : data frame or list of dicts
+            Each row of `table` once, in any order, with its `feature`, `condition` and
+            `points`. Other columns are not read.
+
+        Returns
+        -------
+        estimator
+            A new model, whose reasons and exports follow the edit too.
+
+        Examples
+        --------
+        >>> from skfeatnn import ScorecardClassifier
+        >>> rows = [{"months": months} for months in range(300)]
+        >>> model = ScorecardClassifier().fit(rows, [r["months"] >= 200 for r in rows])
+        >>> table = model.table().assign(points=[600, 20, -40, 0])
+        >>> model.with_points(table).points([{"months": 12}, {"months": 240}])
+        array([620, 560])
+        """
+        ends = self._edited_effects(EditedTable(table, self.table()))
+        head = with_effects(card.head_of(self._predictor_), ends)
+        names = self._schema_.names
+        signs = {names.index(name): sign for name, sign in self.monotonic_cst_.items()}
+        if broken := broken_directions(head, signs):
+            warn(f"The edited table runs against `monotonic_cst` in {broken}.")
+        model = self._changed("Edited by hand")
+        model.monotonic_cst_ = {
+            n: s for n, s in self.monotonic_cst_.items() if n not in broken
+        }
+        model._keep(replace(self._predictor_, head=head))
+        return model
 
     @property
     def interactions_(self) -> pd.DataFrame:
@@ -155,9 +242,14 @@ class Scorecard(TableModel):
         """
         table, terms = self.table(), card.head_of(self._predictor_).terms
         gains = np.array([term.gain for term in terms if term.position is None])
-        rows = table.iloc[len(table) - len(gains) :].drop(columns="condition")
+        rows = table.iloc[len(table) - len(gains) :].drop(
+            columns=["condition", "full_condition"]
+        )
         sloped = rows.columns[rows.columns.str.fullmatch("low|high|.*_at_high")]
-        return rows.drop(columns=sloped).assign(gain=gains).reset_index(drop=True)
+        rows = rows.drop(columns=sloped).assign(gain=gains)
+        return rows.iloc[np.argsort(-gains.round(6), kind="stable")].reset_index(
+            drop=True
+        )
 
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
@@ -170,11 +262,27 @@ class Scorecard(TableModel):
 
     def _table_of(self, counted: AdditiveHead) -> pd.DataFrame:
         figures = self._figures(card.counts_of(counted))
+        if len(counted.intercept) == 1:
+            figures["std_error"] = card.std_errors(counted)
         figures["is_reversed"] = card.reversed_rows(counted, is_classifier(self))
+        figures["full_condition"] = card.full_conditions(counted)
         return pd.DataFrame(card.describe(self._predictor_) | figures)
 
     def _term_names(self) -> list[str]:
         return card.term_names(self._predictor_)
 
     def _shown_table(self) -> pd.DataFrame:
-        return self.table()
+        return self.table().drop(columns="full_condition")
+
+    def _card(self) -> tuple[str, pd.DataFrame]:
+        table = self.table()
+        # A document that is signed lists every level.
+        is_cut = ~table.condition.str.fullmatch("all others(, or missing)?")
+        table["condition"] = table.condition.mask(is_cut, table.pop("full_condition"))
+        table["feature"] = table.feature.mask(
+            table.index >= len(table) - len(self.interactions_), "interaction"
+        )
+        return "The card", table
+
+    def _breakdown(self) -> Breakdown:
+        return card.breakdown_of(self._predictor_, has_points=False)

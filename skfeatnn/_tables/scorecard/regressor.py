@@ -12,8 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._base import checks
 from skfeatnn._export.sql import SqlWriter
+from skfeatnn._input.values import Floats
 from skfeatnn._storage.registry import public_estimator
 from skfeatnn._tables.scorecard import card
+from skfeatnn._tables.scorecard.editing import EditedTable
 from skfeatnn._tables.scorecard.estimator import Scorecard
 from skfeatnn._tables.tasks import TableRegressor
 from skfeatnn._target.rates import mean_columns
@@ -28,13 +30,17 @@ class ScorecardRegressor(Scorecard, TableRegressor):
     loss : {"squared_error", "poisson", "gamma", "log_loss"}, default="squared_error"
         "poisson" is for y of at least 0 and "gamma" for y above 0, both with a log
         link. "log_loss" is for shares from 0 to 1, with a logit link.
-    max_interactions, n_bins, interpolate, monotonic_cst, categorical_features
+    max_interactions, n_bins, max_features, max_bins, min_bin_size, fixed_rows
+        As in :class:`ScorecardClassifier`.
+    interpolate, monotonic_cst, reason_codes, categorical_features
         As in :class:`ScorecardClassifier`.
     special_codes, cuts, exclude, never_combine, initial_features
         As in :class:`ScorecardClassifier`.
 
     Attributes
     ----------
+    monotonic_cst_ : dict of str to int
+        The direction of each monotone column, as scikit-learn's 1 or -1.
     n_features_in_ : int
         Number of columns.
     feature_names_in_ : ndarray of str
@@ -56,8 +62,13 @@ class ScorecardRegressor(Scorecard, TableRegressor):
         loss: str = "squared_error",
         max_interactions: int = 20,
         n_bins: int = 32,
+        max_features: int | None = None,
+        max_bins: int | None = None,
+        min_bin_size: float | None = None,
+        fixed_rows: bool = False,
         interpolate: bool = False,
-        monotonic_cst: Mapping[Any, int | str] | None = None,
+        monotonic_cst: Mapping[Any, int | str] | str | None = None,
+        reason_codes: Mapping[Any, str | int] | None = None,
         categorical_features: Any = None,
         special_codes: Mapping[Any, Sequence[Any]] | None = None,
         cuts: Mapping[Any, Sequence[Any]] | None = None,
@@ -68,8 +79,13 @@ class ScorecardRegressor(Scorecard, TableRegressor):
         self.loss = loss
         self.max_interactions = max_interactions
         self.n_bins = n_bins
+        self.max_features = max_features
+        self.max_bins = max_bins
+        self.min_bin_size = min_bin_size
+        self.fixed_rows = fixed_rows
         self.interpolate = interpolate
         self.monotonic_cst = monotonic_cst
+        self.reason_codes = reason_codes
         self.categorical_features = categorical_features
         self.special_codes = special_codes
         self.cuts = cuts
@@ -111,6 +127,9 @@ class ScorecardRegressor(Scorecard, TableRegressor):
         check_is_fitted(self)
         checks.check_argument(output, "output", ("prediction", "label"))
         return SqlWriter(self._predictor_, dialect).prediction()
+
+    def _edited_effects(self, table: EditedTable) -> Floats:
+        return table.ends("effect")[..., None]
 
     def _figures(self, counts: NDArray[np.float64]) -> dict[str, Any]:
         return mean_columns(counts) | card.effect_columns(

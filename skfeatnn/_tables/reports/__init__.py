@@ -1,0 +1,1 @@
+"""What every table model reports: reasons, stability and its document."""
