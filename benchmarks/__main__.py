@@ -29,7 +29,8 @@ NEEDS = {
         ],
         ("panel",),
     ),
-    "regression": ("regression",),
+    **dict.fromkeys(["regression", "quantiles"], ("regression",)),
+    "pricing": ("motor",),
     "tabarena": ("tabarena",),
     "heuristics": ("panel", "tabarena"),
 }
@@ -38,7 +39,7 @@ NEEDS = {
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of {', '.join(NEEDS)}")
-    for folder in ("panel", "regression", "tabarena"):
+    for folder in ("panel", "regression", "tabarena", "motor"):
         users = ", ".join(name for name in NEEDS if folder in NEEDS[name])
         parser.add_argument(
             f"--{folder}", type=Path, help=f"folder of sets, for {users}"

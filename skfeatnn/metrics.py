@@ -401,7 +401,7 @@ def _read_ranked(
             else label_index(target.classes, pos_label, "pos_label")
         )
         return (target.y == event) * 1.0, scores[weights > 0], target.weights, True
-    target = read_quantity(y_true, weights, "squared_error")
+    target = read_quantity(y_true, weights)
     return target.y[:, 0], scores[weights > 0], target.weights, False
 
 

@@ -23,7 +23,7 @@ from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.progress import Progress
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._input.values import Floats
-from skfeatnn._model.conditions import Formula
+from skfeatnn._model.conditions import Condition, Formula
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.simplify import conjoin
 
@@ -125,7 +125,7 @@ class InteractionSearch:
     def _tallies(self) -> NDArray[np.float32]:
         """Each searched row's share of the weight, and its excess of the target."""
         target = self.data.target.take(self.rows)
-        shares = np.vstack([target.weights, target.excess().T]) / target.weights.sum()
+        shares = np.vstack([target.counts, target.excess().T]) / target.counts.sum()
         return shares.astype(np.float32)
 
     def paying(self, terms: list[Conjunction]) -> list[Conjunction]:
@@ -287,8 +287,11 @@ def _columns_in_common(term: Conjunction, others: list[Conjunction]) -> int:
 
 
 def _tidy(conditions: Conjunction) -> Conjunction:
-    """A gap that training never saw meets no condition, as the text says."""
-    return conjoin(
-        replace(c, missing=False) if c.missing and not c.column.has_gaps else c
-        for c in conditions
-    ).conditions
+    return conjoin(map(_plainly, conditions)).conditions
+
+
+def _plainly(condition: Condition) -> Condition:
+    """A gap that training never saw meets no threshold. It goes with new levels."""
+    column = condition.column
+    is_stray = condition.missing and not column.has_gaps and column.kind != "unordered"
+    return replace(condition, missing=False) if is_stray else condition

@@ -37,7 +37,7 @@ def short_cuts(
     codes = merged_codes(sample, False, n_bins, tails=True, jumps=True)
     fit, excess = additive_fit(sample, codes, rules.signs), sample.target.excess()
     fit.learn(2, _TOLERANCE)
-    shares = data.target.weights / data.target.weights.sum()
+    shares = data.target.counts / data.target.counts.sum()
 
     @cache
     def limits(bins: Bins) -> RowLimits:
@@ -88,7 +88,9 @@ def _most_useful(
     inputs = (inputs * np.sqrt(weights)).reshape(len(columns), -1)
     gram = inputs @ inputs.T
     covariance = np.linalg.inv(gram + np.diag(1e-3 * np.diag(gram) + 1e-9))
-    factors = covariance @ (inputs @ (fit.scores[rows] * np.sqrt(weights)).ravel())
+    factors = covariance @ (
+        inputs @ (fit.design.scores(fit.parameters)[rows] * np.sqrt(weights)).ravel()
+    )
     kept = list(range(len(columns)))
     while len(kept) > n_kept:
         gains = factors[kept] ** 2 / np.diag(covariance)[kept]

@@ -41,10 +41,12 @@ class AdditiveFit:
         self.weights = target.likelihood_weights()
         self.freedom = target.freedom * target.n_rows
         self.parameters = np.zeros((len(design.kinds), self.loss.n_scores))
-        self.constant = self.loss.best_constant(self.y, self.weights)
-        self.scores = np.tile(self.constant, (design.n_rows, 1))
+        self.with_offset, self.constant = target.with_offset, target.constant()
+        self.scores = self.with_offset(np.tile(self.constant, (design.n_rows, 1)))
         # How much noise is left, against what the loss expects.
         self.spread = 1.0
+        # How many parameters the data, and not the prior, decide.
+        self.n_measured = 0.0
         # The columns that stand out alone share variances, and the others share theirs.
         self.shared_variances = np.tile(FIRST_VARIANCES, (2, 1))
         self.variances = FIRST_VARIANCES[design.kinds]
@@ -106,7 +108,7 @@ class AdditiveFit:
         self.parameters, self.variances = parameters, variances
         self.parameters[self.design.signs[:, None] * parameters < 0] = 0
         # The rows keep their mean score, which is close to the best constant.
-        scores = self.design.scores(parameters)
+        scores = self.with_offset(self.design.scores(parameters))
         self.constant = np.average(self.scores - scores, axis=0, weights=self.weights)
         self.scores = scores + self.constant
         self._set_design_effects()
@@ -235,7 +237,8 @@ class AdditiveFit:
         # MacKay's gamma: the share of a parameter that the data, not the prior, decide.
         measured = 1 - self.precisions[:, None] * covariance.variances
         measured = (measured * (covariance.variances > 0)).sum(axis=1).clip(0)
-        n_spare = max(self.freedom - measured.sum(), 0.1 * self.freedom)
+        self.n_measured = float(measured.sum())
+        n_spare = max(self.freedom - self.n_measured, 0.1 * self.freedom)
         self.spread = self.loss.spread(self.scores, self.y, self.weights, n_spare)
         self._measure_groups(measured)
         squares = (self.parameters**2).sum(axis=1) / design.scales

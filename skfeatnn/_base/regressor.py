@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 
 from skfeatnn._base import checks
 from skfeatnn._input.values import Floats
-from skfeatnn._target.deviance import FAMILIES
+from skfeatnn._target.deviance import FAMILIES, Deviance
 from skfeatnn._target.losses import Loss
 
 
@@ -20,6 +20,8 @@ class Regressor(RegressorMixin):
 
     if TYPE_CHECKING:
         loss: str
+        power: float
+        quantile: float
 
         @property
         def _loss(self) -> Loss: ...
@@ -27,7 +29,7 @@ class Regressor(RegressorMixin):
         def _scores(self, X: Any) -> Floats: ...
 
     def predict(self, X: Any) -> NDArray[np.float64]:
-        """Return the expected target.
+        """Return the expected target, or its quantile.
 
         Parameters
         ----------
@@ -40,15 +42,21 @@ class Regressor(RegressorMixin):
         ndarray of shape (n_samples,) or (n_samples, n_outputs)
             Predictions, in the units of y.
         """
-        scores = self._scores(X)
-        predictions = self._loss.inverse_link(scores)
+        predictions = self._predictions(X)
         return predictions[:, 0] if predictions.shape[1] == 1 else predictions
 
-    def _checked_loss(self) -> str:
+    def _predictions(self, X: Any) -> Floats:
+        scores = self._scores(X)
+        return self._loss.inverse_link(scores)
+
+    def _checked_loss(self) -> Deviance:
         checks.check_option(self, "loss", list(FAMILIES))
-        return self.loss
+        checks.check_real(self, "power", 1, 2, closed="both")
+        checks.check_real(self, "quantile", 0, 1, closed="neither")
+        parameter = {"tweedie": self.power, "quantile": self.quantile}.get(self.loss, 0)
+        return Deviance(self.loss, 1, parameter=float(parameter))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.positive_only = self.loss != "squared_error"
+        tags.target_tags.positive_only = self.loss not in ("squared_error", "quantile")
         return tags

@@ -32,7 +32,11 @@ def to_onnx(predictor: Predictor, classes: NDArray[Any] | None) -> Any:
     scores, decisions = head.onnx_outputs(graph.add, sums, predictor.loss)
     if predictor.forest is not None:
         scores = graph.add("Add", scores, nodes.of_forest(predictor.forest))
+    if predictor.offset is not None:
+        scores = graph.add("Add", scores, inputs[predictor.offset.column.position])
     predictions = predictor.loss.onnx_inverse_link(graph.add, scores)
+    if predictor.exposure is not None:
+        predictions = graph.add("Mul", predictions, inputs[predictor.exposure.position])
     if classes is None:
         graph.output("prediction", predictions, float, ["n", 1])
         return graph.model()

@@ -45,7 +45,9 @@ class SqlWriter:
         if loss.n_scores == 1:
             sign = 2 * index - 1 if isinstance(loss, LogLoss) else 1
             score = self._sum(np.full(1, sign))
-            return self._guarded([], loss.link.sql.format(score))
+            prediction, exposure = loss.link.sql.format(score), self._predictor.exposure
+            size = f"{self._syntax.name(exposure.name)} * " if exposure else ""
+            return self._guarded([], size + prediction)
         scores = np.eye(loss.n_scores)
         odds = [
             f"EXP({self._sum(unit - scores[index])})"
@@ -92,6 +94,11 @@ class SqlWriter:
         intercept = head.intercept @ mix
         write = double if (np.append(weights, intercept) % 1).any() else number
         parts = [write(intercept)]
+        if offset := self._predictor.offset:
+            parts.append(
+                f"{double(offset.factor * mix[0])} * "
+                f"{self._syntax.name(offset.column.name)}"
+            )
         for term in head.terms:
             rows = []
             for feature, weight in term.weighted_features:

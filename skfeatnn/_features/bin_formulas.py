@@ -39,7 +39,7 @@ def formula_of(bins: Bins, chosen: Iterable[int]) -> Formula:
 
 
 def _bounds(bins: Bins, column: Column, first: int, last: int) -> list[Condition]:
-    if column.kind == "boolean" and first == last:
+    if column.kind == "boolean" and first == last and len(bins.cuts):
         return [Condition(column, "true" if first else "false")]
     bounds = [Condition(column, ">=", (float(cut),)) for cut in bins.cuts[:first][-1:]]
     bounds += [Condition(column, "<", (float(cut),)) for cut in bins.cuts[last:][:1]]

@@ -95,12 +95,13 @@ def warn_of_erased(
 ) -> None:
     """Name the columns, given as a sign and values, whose residuals run against it."""
     factor, shift = target.to_raw
-    scores, loss, observed = (raw_scores - shift) / factor, target.loss, target.observed
+    scores = target.with_offset((raw_scores - shift) / factor)
+    loss, observed = target.loss, target.observed
     weights = target.weights * target.evidence.sum() / target.weights.sum()
     gradients, curvatures = (
         weights * d[:, 0] for d in loss.derivatives(scores, observed)
     )
-    constant = np.broadcast_to(loss.best_constant(observed, weights), scores.shape)
+    constant = target.null_scores()
     least = max(
         _ERASED_NATS, _ERASED_SHARE * weights @ loss.pointwise(constant, observed)
     )

@@ -57,7 +57,7 @@ class Schema:
                 columns[position] = np.full(table.n_rows, np.nan)
                 continue
             numbers = self.columns[position].read(table.column(position), is_new)
-            columns[position] = _laid_out(numbers, table.stored_rows(position))
+            columns[position] = laid_out(numbers, table.stored_rows(position))
         return Values(columns, table.n_rows)
 
     def without_levels(self) -> Schema:
@@ -107,7 +107,7 @@ def fit_schema(
             column = replace(column, special=codes)
         read = column.read(raw)
         columns.append(_with_statistics(column, read, by_value))
-        numbers[position] = _laid_out(read, rows)
+        numbers[position] = laid_out(read, rows)
     if diagnoses:
         raise ValueError("\n".join(diagnoses))
     return Schema(tuple(columns)), Values(numbers, table.n_rows)
@@ -137,7 +137,7 @@ def _with_statistics(
     return replace(column, has_gaps=has_gaps, median=median)
 
 
-def _laid_out(
+def laid_out(
     numbers: NDArray[Any], rows: NDArray[np.intp] | None
 ) -> NDArray[Any] | SparseColumn:
     if rows is None:

@@ -30,7 +30,8 @@ class Row:
 
     Along a `ramp`, the effect runs to `end`. `counts` are the tallies of the target on
     the rows that meet the condition, and `height` is how far up the ramp they lie on
-    average. `std_error` is that of the effect at its start.
+    average. `excess` is how far their targets exceed what a model with no columns
+    predicts. `std_error` is that of the effect at its start.
     """
 
     formula: Condition | Junction
@@ -38,6 +39,7 @@ class Row:
     ramp: Ramp | None = None
     end: Floats | None = None
     counts: Floats | None = None
+    excess: Floats | None = None
     height: float = 0.0
     std_error: float = math.nan
 

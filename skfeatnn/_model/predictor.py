@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,17 +10,20 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from skfeatnn._input.columns import Column
 from skfeatnn._input.schema import Schema
 from skfeatnn._input.table import Table
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.forest import Forest
+from skfeatnn._model.offset import Offset
 from skfeatnn._model.row_sums import RowSums
 from skfeatnn._model.weighted_sums import WeightedSums
 from skfeatnn._storage.registry import stored
 from skfeatnn._target.links import AddNode
 from skfeatnn._target.losses import Loss
+from skfeatnn._target.offsets import Offsets
 
 
 class Explainer(Protocol):
@@ -61,7 +65,8 @@ class Head(Protocol):
 class Predictor:
     """From a table to numbers, features, raw scores and, by a link, predictions.
 
-    A `forest` adds to the head's scores.
+    A `forest` and an `offset` add to the head's scores, and an `exposure` multiplies
+    the predictions.
     """
 
     schema: Schema
@@ -69,6 +74,8 @@ class Predictor:
     head: Head
     loss: Loss
     forest: Forest | None = None
+    offset: Offset | None = None
+    exposure: Column | None = None
 
     def __post_init__(self) -> None:
         self.head.check(self.feature_map, self.loss)
@@ -78,19 +85,42 @@ class Predictor:
     @cached_property
     def positions(self) -> list[int]:
         """The columns that the model reads."""
+        return sorted(
+            {*self.feature_positions, *(c.position for c in self.offsets.columns)}
+        )
+
+    @cached_property
+    def offsets(self) -> Offsets:
+        return Offsets(self.offset.column if self.offset else None, self.exposure)
+
+    @cached_property
+    def feature_positions(self) -> list[int]:
         of_trees = self.forest.positions if self.forest else []
         return sorted({*self.feature_map.positions, *of_trees})
 
     def read(self, table: Table) -> Values:
-        return self.schema.read(table, self.positions)
+        values = self.schema.read(table, self.positions)
+        self.offsets.check(values)
+        return values
+
+    def accepts(self, row: Mapping[int, float]) -> bool:
+        """Say whether a row has an offset and an exposure that `read` would take."""
+        is_finite = all(math.isfinite(row[c.position]) for c in self.offsets.columns)
+        return is_finite and (self.exposure is None or row[self.exposure.position] >= 0)
 
     def scores(self, values: Values) -> Floats:
         """Return raw scores, of shape (n_rows, n_scores)."""
+        scores = self.fitted_scores(values)
+        return scores + self.offset.parts(values)[:, None] if self.offset else scores
+
+    def fitted_scores(self, values: Values) -> Floats:
+        """Return the raw scores without the offset."""
         scores = self.sums.of_rows(values, lambda s: self.head.scores(s, self.loss))
         return scores + self.forest.scores(values) if self.forest else scores
 
     def scores_of_row(self, row: Mapping[int, float]) -> Floats:
         scores = self.head.scores(self.row_sums.of(row), self.loss)
+        scores = scores + self.offset.parts(row) if self.offset else scores
         return scores + self.forest.scores_of_row(row) if self.forest else scores
 
     def rescaled(self, factor: Any, shift: Any) -> Predictor:
@@ -101,7 +131,14 @@ class Predictor:
         return replace(self, head=self.head.rescaled(factor, shift), forest=forest)
 
     def predictions(self, values: Values) -> Floats:
-        return self.loss.inverse_link(self.scores(values))
+        rates = self.loss.inverse_link(self.scores(values))
+        return (
+            rates * values[self.exposure.position][:, None] if self.exposure else rates
+        )
+
+    def predictions_of_row(self, row: Mapping[int, float]) -> Floats:
+        rates = self.loss.inverse_link(self.scores_of_row(row))
+        return rates * row[self.exposure.position] if self.exposure else rates
 
     def contributions(self, values: Values, score: int) -> tuple[float, Floats]:
         """Split a raw score into an intercept, and a part for each column and term."""
@@ -111,7 +148,10 @@ class Predictor:
         mean, of_trees = (
             self.forest.contributions(*arguments) if self.forest else (0, 0)
         )
-        return intercept + mean, parts + of_trees
+        parts += of_trees
+        if self.offset:
+            parts[:, self.offset.column.position] = self.offset.parts(values)
+        return intercept + mean, parts
 
     @cached_property
     def _explainer(self) -> Explainer:

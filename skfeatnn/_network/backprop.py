@@ -42,6 +42,7 @@ class Step(NamedTuple):
     batch_size: int
     has_signs: bool
     loss: int
+    shape: tuple[float, float]
     unit: float
     gain: float
     rate: float = 0.0
@@ -106,7 +107,9 @@ def run_rows(
         batch = Batch(y, weights, order[start : start + n_rows], scale)
         if step.loss != CLASSES:
             error = 0.0
-            loss = deviance_loss(step.loss, step.unit, step.gain, logits, batch, errors)
+            loss = deviance_loss(
+                step.loss, step.shape, step.unit, step.gain, logits, batch, errors
+            )
         elif step.is_squared or sizes[-1] == 1:
             loss, error = logistic_loss(step.is_squared, logits, batch, errors)
         else:

@@ -357,7 +357,7 @@ class BackpropClassifier(Classifier, Backprop):
                 raise ValueError(f"`{name}` is for one label a row, but y has several.")
         if self.loss != "log_loss":
             raise ValueError("A y with several labels a row needs loss='log_loss'.")
-        target = read_quantity(y, weights, "log_loss", allows_several=True)
+        target = read_quantity(y, weights, Deviance("log_loss", 1), allows_several=True)
         half = np.full(target.y.shape[1], 0.5)
         return replace(target, scale=Scale("log_loss", half, half, target.n_rows))
 

@@ -174,7 +174,13 @@ def softmax_loss(logits: Array, batch: Batch, deltas: Array) -> tuple[float, flo
 
 @helper
 def deviance_loss(
-    branch: int, unit: float, gain: float, scores: Array, batch: Batch, deltas: Array
+    branch: int,
+    shape: tuple[float, float],
+    unit: float,
+    gain: float,
+    scores: Array,
+    batch: Batch,
+    deltas: Array,
 ) -> float:
     """Fill the deltas of a regression, and return its loss."""
     y, weights, rows, scale = batch
@@ -182,7 +188,7 @@ def deviance_loss(
     for output in range(scores.shape[1]):
         for i in range(len(rows)):
             linked = unit * scores[i, output]
-            loss, error, _ = deviance_terms(branch, linked, y[rows[i], output])
+            loss, error, _ = deviance_terms(branch, shape, linked, y[rows[i], output])
             total += gain * weights[rows[i]] * loss
             deltas[i, output] = scale * gain * unit * weights[rows[i]] * error
     return total

@@ -26,7 +26,7 @@ from skfeatnn._network.batches import Batches
 from skfeatnn._network.layers import ACTIVATIONS, CLASSES
 from skfeatnn._network.products import Array
 from skfeatnn._network.scaling import Scaling
-from skfeatnn._target.deviance import FAMILIES, Deviance
+from skfeatnn._target.deviance import Deviance
 from skfeatnn._target.target import Target
 
 # Links visited between returns to Python, where Ctrl-C can be seen.
@@ -193,11 +193,14 @@ class Learner:
         return int(np.count_nonzero(self.state[IS_LIVE, : self.n_links]))
 
 
-def kernel_loss(deviance: Deviance | None) -> tuple[int, float, float]:
-    """Return what a kernel needs of a loss: its branch, its unit and its factor."""
+def kernel_loss(
+    deviance: Deviance | None,
+) -> tuple[int, tuple[float, float], float, float]:
+    """Return what a kernel needs of a loss: its branch, shape, unit and factor."""
     if deviance is None:
-        return CLASSES, 1.0, 1.0
-    return FAMILIES[deviance.name].branch, deviance.unit, 1 / deviance.dispersion
+        return CLASSES, (0.0, 0.0), 1.0, 1.0
+    shape = float(deviance.parameter), float(deviance.width)
+    return deviance.branch, shape, deviance.unit, 1 / deviance.dispersion
 
 
 def count_links(sizes: Any) -> int:

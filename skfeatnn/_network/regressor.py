@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -33,9 +34,8 @@ class BackpropRegressor(Regressor, Backprop):
 
     Parameters
     ----------
-    loss : {"squared_error", "poisson", "gamma", "log_loss"}, default="squared_error"
-        "poisson" is for y of at least 0 and "gamma" for y above 0, both with a log
-        link. "log_loss" is for shares from 0 to 1, with a logit link.
+    loss, power, quantile
+        As in :class:`ScorecardRegressor`.
     hidden_layer_sizes, activation, solver, alpha, batch_size, learning_rate_init
         As in :class:`BackpropClassifier`.
     momentum, max_iter, tol, n_iter_no_change, early_stopping, validation_fraction
@@ -107,10 +107,14 @@ class BackpropRegressor(Regressor, Backprop):
         beta_2: float = 0.999,
         epsilon: float = 1e-8,
         max_fun: int = 15000,
+        power: float = 1.5,
+        quantile: float = 0.5,
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.activation = activation
         self.loss = loss
+        self.power = power
+        self.quantile = quantile
         self.solver = solver
         self.alpha = alpha
         self.batch_size = batch_size
@@ -170,7 +174,7 @@ class BackpropRegressor(Regressor, Backprop):
 
     @property
     def _loss(self) -> Deviance:
-        return Deviance(self._scale_.name, len(self._scale_.mean))
+        return self._scale_.raw_loss
 
     @property
     def _to_raw(self) -> tuple[Any, Any]:
@@ -193,7 +197,7 @@ class BackpropRegressor(Regressor, Backprop):
 
     def _read_target(self, y: Any, weights: Floats, goes_on: bool) -> Target:
         target = read_quantity(y, weights, self._checked_loss(), allows_several=True)
-        if goes_on and self.loss != self._scale_.name:
+        if goes_on and self._checked_loss() != replace(self._loss, n_scores=1):
             raise ValueError("`loss` cannot change while training goes on.")
         return following(self._scale_, target) if goes_on else target
 

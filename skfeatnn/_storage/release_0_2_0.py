@@ -25,6 +25,8 @@ def upgrade(estimator: Record) -> Record:
     """Give each new field the value that keeps the model's behaviour."""
     for record in records_in(estimator):
         fields: dict[str, Any] = record.fields
+        if record.name.endswith("Regressor"):
+            fields |= {"power": 1.5, "quantile": 0.5}
         if record.name == "Column":
             fields["matching"] = "exact" if fields.pop("is_exact") else "numerals"
         elif record.name in ("BackpropClassifier", "BackpropRegressor"):
@@ -56,7 +58,11 @@ def upgrade(estimator: Record) -> Record:
                 np.bincount(positions, fields["counts"]).max(initial=1e-300)
             )
         elif record.name == "Predictor":
-            fields["forest"] = None
+            fields |= dict.fromkeys(["forest", "offset", "exposure"])
+        elif record.name == "Deviance":
+            fields |= {"parameter": 0.0, "width": 1e-200}
+        elif record.name == "Scale":
+            fields |= {"parameter": 0.0, "residuals": 0.5}
         elif record.name in ("FeatNNClassifier", "FeatNNRegressor"):
             fields["effort"] = "normal"
             fields |= {"_conjunctions_": []} if "members_" in fields else {}
@@ -65,6 +71,9 @@ def upgrade(estimator: Record) -> Record:
             fields["bounds"] = np.pad(fields["bounds"], [(0, 2), (0, 0)])
     if estimator.name.startswith(("FeatNN", "NeuroRule", "Scorecard")):
         _upgrade_table_model(estimator.fields)
+    if estimator.name.startswith(("FeatNN", "Scorecard")):
+        given = ["offset", "exposure"][: 1 + estimator.name.endswith("Regressor")]
+        estimator.fields |= dict.fromkeys(given)
     if estimator.name.startswith("Scorecard"):
         estimator.fields |= dict.fromkeys(["max_features", "max_bins", "min_bin_size"])
         estimator.fields["fixed_rows"] = False
@@ -101,12 +110,19 @@ def _upgrade_table_model(fields: dict[str, Any]) -> None:
 def _upgrade_scorecard(fields: dict[str, Any]) -> None:
     """Turn the arrays of weights, counts and gains into terms with rows."""
     counts, gains = fields.pop("_counts_"), fields.pop("_worths_").tolist()
+    n_scores = len(fields["_predictor_"].fields["head"].fields["intercept"])
+    sizes = counts.sum(axis=1) if "classes_" in fields else counts[:, 0]
+    totals = counts[:, -n_scores:]
+    excess = totals - np.outer(sizes, totals[0] / sizes[0])
+    if "classes_" not in fields:
+        # The exposure was the count, and the expected totals were not kept.
+        counts = np.column_stack([counts, sizes, np.full(len(sizes), np.nan)])
     for predictor in filter(None, [fields["_predictor_"], fields.get("_points_")]):
         head = predictor.fields["head"].fields
         features = predictor.fields["feature_map"].fields["features"]
         n_columns = len(predictor.fields["schema"].fields["columns"])
         weights, numbers = head.pop("weights"), head.pop("term")
-        terms, later_counts = [], iter(counts[1:])
+        terms, later_counts = [], zip(counts[1:], excess[1:], strict=True)
         for number in np.unique(numbers).tolist():
             pairs = [
                 (features[i], weights[i]) for i in np.flatnonzero(numbers == number)
@@ -159,5 +175,6 @@ def _rows(pairs: list[tuple[Record, Any]], counts: Iterator[Any]) -> tuple[Recor
                 "end": effect + (climbed + rise),
             }
             climbed = climbed + rise
-        rows.append(Record("Row", row | {"counts": next(counts), "std_error": np.nan}))
+        row["counts"], row["excess"] = next(counts)
+        rows.append(Record("Row", row | {"std_error": np.nan}))
     return tuple(rows)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._additive.directions import with_directions
+from skfeatnn._additive.pilot import with_residual_size
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import Cuts, read_cuts
@@ -28,6 +29,7 @@ from skfeatnn._input.settings import listed_positions
 from skfeatnn._input.table import Table
 from skfeatnn._model.conditions import Formula
 from skfeatnn._target.near_copies import share_of_near_copies
+from skfeatnn._target.offsets import Offsets, in_training_units
 from skfeatnn._target.target import Target
 from skfeatnn._target.training_set import TrainingSet, read_training_set
 
@@ -39,6 +41,7 @@ class Constraints(NamedTuple):
     barriers: Barriers
     initial_features: list[Formula]
     signs: Signs
+    offsets: Offsets
 
     def term_rules(self, max_terms: int) -> TermRules:
         return TermRules(
@@ -65,6 +68,7 @@ def read_training(
     table: Table,
     target: Target,
     groups: NDArray[np.intp] | None,
+    offsets: Offsets,
     n_bins: int = 0,
     fixed_rows: bool = False,
     follows_rates: bool = False,
@@ -77,6 +81,8 @@ def read_training(
     categorical = listed_positions(
         table, model.categorical_features, "categorical_features"
     )
+    given = {column.position: column for column in offsets.columns}
+    excluded = listed_positions(table, model.exclude, "exclude")
     data = read_training_set(
         table,
         target,
@@ -86,7 +92,7 @@ def read_training(
         named_levels=tested | named if fixed_rows else named,
         categorical_features=sorted(categorical | level_groups.keys()),
         special_codes=model.special_codes,
-        exclude=model.exclude,
+        exclude=sorted(excluded | given.keys()),
     )
     data = replace(data, schema=_with_rows_for(data.schema, level_groups, fixed_rows))
     columns = data.schema.columns
@@ -100,7 +106,11 @@ def read_training(
     signs = read_signs(table, data.target, model.monotonic_cst, event_label, columns)
     if groups is None:
         _warn_of_near_copies(data)
-    binned = BinnedTable.of(data, cuts, n_bins)
+    schema = Schema(tuple(given.get(column.position, column) for column in columns))
+    binned = BinnedTable.of(
+        replace(data, target=in_training_units(data.target)), cuts, n_bins
+    )
+    binned = with_residual_size(binned)
     signs = with_directions(binned, signs, follows_rates)
     for feature in features:
         if sign_of(feature, signs) is None:
@@ -108,7 +118,9 @@ def read_training(
                 f"`initial_features` has {feature}, which would break "
                 "`monotonic_cst` whatever its weight."
             )
-    return binned, Constraints(cuts, barriers, features, signs)
+    return replace(binned, schema=schema), Constraints(
+        cuts, barriers, features, signs, offsets
+    )
 
 
 def _with_rows_for(schema: Schema, level_groups: Groups, fixed_rows: bool) -> Schema:

@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._base import checks
+from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._input.formatting import unique_names
 from skfeatnn._input.values import Floats, Values
+from skfeatnn._tables.constraints import Constraints
 from skfeatnn._tables.explaining import check_top, index_of, reasons_frame
 from skfeatnn._tables.model import TableModel
 from skfeatnn._tables.reports.breakdown import Breakdown
@@ -22,6 +24,7 @@ from skfeatnn._tables.reports.document import described_columns, render, shapes
 from skfeatnn._tables.reports.reasons import (
     AGAINST,
     Reasons,
+    check_codes,
     read_codes,
     reason_frame,
     reason_sentences,
@@ -55,6 +58,12 @@ class ReportingModel(TableModel):
 
         def _card(self) -> tuple[str, pd.DataFrame]:
             """Return a title, and the table for the model in its document."""
+
+    def _read_training(
+        self, *arguments: Any, **options: Any
+    ) -> tuple[BinnedTable, Constraints]:
+        check_codes(self.reason_codes)
+        return super()._read_training(*arguments, **options)
 
     def reasons(self, X: Any, top: int = 4) -> pd.DataFrame:
         """Give the reasons of `reason_table` as sentences, with each row's own values.
@@ -227,7 +236,7 @@ class ReportingModel(TableModel):
         sample_weight : array-like of shape (n_samples,), optional
             What each row weighs.
         slope : bool, default=False
-            Also fit one factor on all the effects.
+            Also fit one factor on all the effects, though not on an offset.
         event_rate : float, optional
             In place of X and y: the event's share of the population that the training
             rows were drawn from. It undoes oversampling, and `class_weight`.
@@ -250,9 +259,9 @@ class ReportingModel(TableModel):
         checks.check_argument(slope, "slope", (True, False))
         is_given = [each is not None for each in (X, y, event_rate)]
         if is_given == [True, True, False]:
-            data = self._read_labelled(X, y, sample_weight)
+            data, _ = self._read_labelled(X, y, sample_weight)
             scores, totals = (
-                self._predictor_.scores(data.values),
+                self._predictor_.fitted_scores(data.values),
                 data.target.class_totals,
             )
             factor, shift = fitted_calibration(
@@ -270,9 +279,12 @@ class ReportingModel(TableModel):
             raise ValueError("Give X and y, or else `event_rate` and nothing more.")
         model = self._changed(f"Recalibrated {note}")
         if (baseline := model._baseline_) is not None:
-            model._baseline_ = replace(
-                baseline, mean=baseline.mean * factor + shift, prior=prior
+            offset = self._predictor_.offset
+            of_offset = (
+                0 if offset is None else np.average(offset.means, weights=offset.counts)
             )
+            mean = (baseline.mean - of_offset) * factor + of_offset + shift
+            model._baseline_ = replace(baseline, mean=mean, prior=prior)
         model._rescale(factor, shift)
         return model
 
@@ -281,7 +293,7 @@ class ReportingModel(TableModel):
         raise ValueError("`event_rate` is for a classifier. Give X and y.")
 
     def _rescale(self, factor: float, shift: Floats) -> None:
-        self._predictor_ = self._predictor_.rescaled(factor, shift)
+        self._keep(self._predictor_.rescaled(factor, shift))
 
     def _changed(self, note: str) -> Self:
         """Return a copy for the caller to change."""
@@ -341,11 +353,10 @@ class ReportingModel(TableModel):
         """
         check_is_fitted(self)
         X, groups = split_off(X, by, self._schema_.names)
-        data = self._read_labelled(X, y, sample_weight)
-        values, weights, breakdown = data.values, data.target.weights, self._breakdown()
+        data, kept = self._read_labelled(X, y, sample_weight)
+        values, weights, breakdown = data.values, data.target.counts, self._breakdown()
         outcomes, by_group = self._outcomes(data, threshold), None
         if groups is not None:
-            kept = np.flatnonzero(read_weights(sample_weight, groups.n_rows))
             by_group = measures_by(outcomes, groups.take_rows(kept).column(0))
             by_group.insert(0, groups.names[0], by_group.index, allow_duplicates=True)
         places, shown = breakdown.places(values), self._shown_scores()
@@ -354,7 +365,7 @@ class ReportingModel(TableModel):
             for suffix, mix in (
                 {"": np.ones(1)} if breakdown.has_points else shown
             ).items()
-            for name, rows in shapes(breakdown, places, outcomes, mix)
+            for name, rows in shapes(breakdown, places, outcomes, weights, mix)
         ]
         summary = self._summary() | {"Rows in this document": f"{values.n_rows:,}"}
         summary["Changes since the fit"] = ". ".join(self._changes_) or "None"

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
@@ -14,10 +15,13 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._base.table_estimator import TableEstimator
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._export.onnx_model import to_onnx
-from skfeatnn._features.monotone import Signs, warn_of_erased
+from skfeatnn._features.monotone import warn_of_erased
+from skfeatnn._input.offsets import offset_column
 from skfeatnn._input.schema import Schema
 from skfeatnn._input.single_row import read_row
+from skfeatnn._input.table import Table
 from skfeatnn._input.values import Floats, Values
+from skfeatnn._model.offset import Offset
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._tables.constraints import Constraints, read_training
 from skfeatnn._tables.display import html_table
@@ -25,6 +29,8 @@ from skfeatnn._tables.explaining import explanation_frame
 from skfeatnn._tables.reports.baseline import Baseline
 from skfeatnn._target.groups import read_groups
 from skfeatnn._target.labels import read_weights
+from skfeatnn._target.links import LOG
+from skfeatnn._target.offsets import Offsets, in_training_units, read_offsets
 from skfeatnn._target.quantity import read_like
 from skfeatnn._target.target import Target
 from skfeatnn._target.training_set import TrainingSet
@@ -90,7 +96,8 @@ class TableModel(CallbackSupportMixin, TableEstimator):
 
     def _read_row(self, X: Any) -> dict[int, float] | None:
         has_names = hasattr(self, "feature_names_in_") and hasattr(self, "_predictor_")
-        return read_row(self._schema_, X) if has_names else None
+        row = read_row(self._schema_, X) if has_names else None
+        return row if row is not None and self._predictor_.accepts(row) else None
 
     def _shown_table(self) -> pd.DataFrame | None:
         """Return what a notebook shows in place of scikit-learn's diagram, if any."""
@@ -109,19 +116,53 @@ class TableModel(CallbackSupportMixin, TableEstimator):
     def _explain(self, X: Any, score: int, sign: int) -> pd.DataFrame:
         values = self._read(X)
         intercept, parts = self._predictor_.contributions(values, score)
+        if (exposure := self._predictor_.exposure) is not None:
+            sizes = values[exposure.position]
+            is_log = self._predictor_.loss.link is LOG
+            with np.errstate(divide="ignore"):
+                parts[:, exposure.position] = (
+                    np.log(sizes)
+                    if is_log
+                    else (sizes - 1) * (intercept + parts.sum(axis=1))
+                )
         return explanation_frame(X, self._term_names(), sign * intercept, sign * parts)
 
     def _read_training(
         self, X: Any, y: Any, sample_weight: Any, groups: Any, **options: Any
     ) -> tuple[BinnedTable, Constraints]:
         table, weights = self._open_weighted(X, sample_weight)
-        target, groups = self._read_target(y, weights), read_groups(groups, weights > 0)
-        return read_training(self, table, target, groups, **options)
+        target = self._read_target(y, weights)
+        offsets = Offsets(
+            *(
+                offset_column(table, getattr(self, name, None), name)
+                for name in Offsets._fields
+            )
+        )
+        if offsets.columns:
+            if len({*offsets.columns}) < len(offsets.columns):
+                raise ValueError("`offset` and `exposure` must be different columns.")
+            table = Table(X)
+            target, weights = offsets.applied(
+                target, read_offsets(table, offsets), weights
+            )
+            table = table if weights.all() else table.take_rows(np.flatnonzero(weights))
+        groups = read_groups(groups, weights > 0)
+        return read_training(self, table, target, groups, offsets, **options)
 
-    def _note_training(self, data: TrainingSet, signs: Signs, scores: Floats) -> None:
-        """Keep what reports compare with, given the training rows' raw scores."""
+    def _finish(
+        self,
+        data: TrainingSet,
+        constraints: Constraints,
+        scores: Floats,
+        X: Any,
+        sample_weight: Any,
+    ) -> None:
+        """Add the offsets, and keep what reports compare with.
+
+        `scores` are the training cases' raw scores, without the offset.
+        """
         schema, values, target = data.schema, data.values, data.target
-        self._baseline_, self._changes_ = Baseline.of(scores, target), ()
+        signs, (offset, exposure) = constraints.signs, constraints.offsets
         self.monotonic_cst_ = {schema.names[p]: sign for p, sign in signs.items()}
         if signs:
             ordinary = {
@@ -130,19 +171,55 @@ class TableModel(CallbackSupportMixin, TableEstimator):
                 if p in values.columns
             }
             warn_of_erased(ordinary, target, scores)
+        predictor, weights = replace(self._predictor_, exposure=exposure), target.counts
+        if offset is not None:
+            table = Table(X)
+            weights = read_weights(sample_weight, table.n_rows)
+            values = schema.read(
+                table, [*predictor.feature_positions, offset.position], is_new=False
+            )
+            values, weights = values.take(np.flatnonzero(weights)), weights[weights > 0]
+            predictor = replace(
+                predictor, offset=Offset.of(offset, values[offset.position], weights)
+            )
+            scores = predictor.scores(values)
+        self._keep(predictor)
+        self._baseline_, self._changes_ = Baseline.of(scores, weights, target), ()
+
+    def _keep(self, predictor: Predictor) -> None:
+        self._predictor_ = predictor
 
     def _read_labelled(
-        self, X: Any, y: Any, sample_weight: Any, data: TrainingSet | None = None
+        self, X: Any, y: Any, sample_weight: Any
+    ) -> tuple[TrainingSet, NDArray[np.intp]]:
+        """Read other labelled rows. Return those with weight, and their places."""
+        table, predictor = self._open_fitted(X), self._predictor_
+        values, weights = (
+            self._schema_.read(table, predictor.positions),
+            read_weights(sample_weight, table.n_rows),
+        )
+        target = self._read_later_target(y, weights)
+        given = values.select(column.position for column in predictor.offsets.columns)
+        target, weights = predictor.offsets.applied(target, given, weights)
+        rows = np.flatnonzero(weights)
+        return TrainingSet(
+            self._schema_, values if weights.all() else values.take(rows), target
+        ), rows
+
+    def _read_validation(
+        self, X: Any, y: Any, sample_weight: Any, data: TrainingSet, offsets: Offsets
     ) -> TrainingSet:
-        """Read other rows and their labels as the model does, or as `data` was read."""
-        if data is None:
-            table, schema = self._open_fitted(X), self._schema_
-            values, read = self._predictor_.read(table), self._read_later_target
-        else:
-            table, schema = self._open_like(data.schema, X), data.schema
-            values = schema.read(table, data.values.columns)
-            read = partial(read_like, data.target)
-        weights = read_weights(sample_weight, table.n_rows)
-        target = read(y, weights)
-        kept = values if weights.all() else values.take(np.flatnonzero(weights))
-        return TrainingSet(schema, kept, target)
+        """Read rows to stop on, as `data` was read."""
+        table = self._open_like(data.schema, X)
+        values, weights = (
+            data.schema.read(table, data.values.columns),
+            read_weights(sample_weight, table.n_rows),
+        )
+        target = read_like(data.target, y, weights)
+        target, weights = offsets.applied(target, read_offsets(table, offsets), weights)
+        target = in_training_units(replace(target, scale=data.target.scale))
+        return TrainingSet(
+            data.schema,
+            values if weights.all() else values.take(np.flatnonzero(weights)),
+            target,
+        )

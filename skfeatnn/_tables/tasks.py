@@ -126,7 +126,7 @@ class TableRegressor(Regressor, ReportingModel):
         return read_quantity(y, weights, self._checked_loss())
 
     def _read_later_target(self, y: Any, weights: Floats) -> Target:
-        return read_quantity(y, weights, self._loss.name)
+        return read_quantity(y, weights, self._loss)
 
     def _adverse(self, values: Values) -> tuple[NDArray[np.intp], int]:
         return np.zeros(values.n_rows, np.intp), 1
@@ -137,8 +137,24 @@ class TableRegressor(Regressor, ReportingModel):
     def _outcomes(self, data: TrainingSet, threshold: float | None) -> Outcomes:
         if threshold is not None:
             raise ValueError("`threshold` is for a classifier.")
-        predicted = self._predictor_.predictions(data.values)
-        return Outcomes(data.target.y, predicted, data.target.weights, False, None)
+        # With an exposure, rates are compared.
+        predicted = self._loss.inverse_link(self._predictor_.scores(data.values))
+        _, totals, exposures = data.target.tallies().T
+        return Outcomes(
+            (totals / exposures)[:, None], predicted, exposures, False, None
+        )
 
     def _summary(self) -> dict[str, str]:
-        return {"Loss": self.loss}
+        summary, exposure = {"Loss": self._loss.name}, self._predictor_.exposure
+        if exposure is not None:
+            summary["Exposure"] = (
+                f"{exposure.name}. Results are for each unit of it, and it is their "
+                "count"
+            )
+        return summary
+
+    def _predictions(self, X: Any) -> Floats:
+        if (row := self._read_row(X)) is not None:
+            return self._predictor_.predictions_of_row(row)
+        values = self._read(X)
+        return self._predictor_.predictions(values)

@@ -50,6 +50,8 @@ def find_cases(
     keys = values
     if groups is not None:
         keys = Values({**values.columns, -1: groups}, values.n_rows)
+    if target.offset is not None:
+        keys = Values({**keys.columns, -2: target.offset[:, 0]}, values.n_rows)
     hashes = _row_hashes(keys)
     cases = Cases(None, target, np.ones(target.n_rows))
     is_plain = (target.weights == 1).all() and np.diff(np.sort(hashes)).all()
@@ -84,6 +86,9 @@ def _merged(
     )
     weights: Any = np.bincount(cell, target.weights)
     cells = replace(target.take(rows), weights=weights)
+    if target.amounts is not None:
+        sums = [np.bincount(cell, target.weights * each) for each in target.amounts.T]
+        cells = replace(cells, amounts=np.column_stack(sums) / weights[:, None])
     found = weigh_cells(
         keys.take(first_of_unit), unordered, unit[rows], cells, target.weights
     )
@@ -91,7 +96,9 @@ def _merged(
     evidence = np.maximum(found.cases.round(10), 1e-10)
     if (scale := cells.scale) is not None:
         # Many copies of one row must not shrink the unit that effects are measured in.
-        scale = replace(scale_of(scale.name, cells.y, evidence), n_rows=scale.n_rows)
+        scale = replace(
+            scale_of(scale.raw_loss, cells.y, evidence), n_rows=scale.n_rows
+        )
     # Weights of a few are repeated rows, and from there they shade into amounts.
     usual = float(target.weights.mean())
     row_weight = min(max((usual / _FEW_REPEATS) ** 2, 1), found.case_weight)

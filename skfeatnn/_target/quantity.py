@@ -14,7 +14,7 @@ from sklearn.utils import column_or_1d
 from skfeatnn._input.caller import warn
 from skfeatnn._input.raw import RawColumn
 from skfeatnn._input.values import Floats
-from skfeatnn._target.deviance import FAMILIES
+from skfeatnn._target.deviance import Deviance, family_of
 from skfeatnn._target.labels import check_length, read_target
 from skfeatnn._target.scale import Scale, scale_of
 from skfeatnn._target.target import Target
@@ -29,9 +29,14 @@ _WILD_SPANS, _MIN_OTHERS = 10, 5
 # In a stream, it lies this many deviations from this many earlier rows.
 _WILD_DEVIATIONS, _MIN_EARLIER = 50, 20
 
+SQUARED_ERROR = Deviance("squared_error", 1)
+
 
 def read_quantity(
-    y: Any, weights: Floats, loss: str, allows_several: bool = False
+    y: Any,
+    weights: Floats,
+    loss: Deviance = SQUARED_ERROR,
+    allows_several: bool = False,
 ) -> Target:
     """Read numbers in the loss's range, leaving out the rows of weight 0."""
     y = y.toarray() if sparse.issparse(y) else y
@@ -52,7 +57,7 @@ def read_like(training: Target, y: Any, weights: Floats) -> Target:
     if (scale := training.scale) is None:
         target = read_target(y, weights, training.classes)
         return replace(target, class_weight=training.class_weight)
-    target = read_quantity(y, weights, scale.name, len(scale.mean) > 1)
+    target = read_quantity(y, weights, scale.raw_loss, len(scale.mean) > 1)
     _check_outputs(target, scale)
     return replace(target, scale=scale)
 
@@ -67,7 +72,7 @@ def following(earlier: Scale, chunk: Target) -> Target:
     if (is_far := near != chunk.y).any():
         row, output = np.argwhere(is_far)[0]
         _warn_that_it_stands(chunk.y[row, output], row, "the earlier rows")
-    scale = earlier.merged(scale_of(earlier.name, near, chunk.weights))
+    scale = earlier.merged(scale_of(earlier.raw_loss, near, chunk.weights))
     return replace(chunk, scale=scale)
 
 
@@ -81,7 +86,7 @@ def _check_outputs(target: Target, scale: Scale) -> None:
 def read_any_target(y: Any, weights: Floats, target_type: str) -> Target:
     """Read a transformer's target, which is classes or a quantity."""
     if target_type == "continuous" or (target_type == "auto" and _is_continuous(y)):
-        target = read_quantity(y, weights, "squared_error")
+        target = read_quantity(y, weights)
         if not target.strata.any():
             raise ValueError("y is constant, so no column can say anything about it.")
         return target
@@ -121,7 +126,7 @@ def _as_numbers(cells: NDArray[Any]) -> Floats:
     return raw.to_quantities().astype(np.float64)
 
 
-def _check_range(y: Floats, loss: str) -> None:
+def _check_range(y: Floats, loss: Deviance) -> None:
     if n_missing := int(pd.isna(y).any(axis=1).sum()):
         raise ValueError(
             f"Input y contains NaN or other missing values, in {n_missing} rows. "
@@ -129,9 +134,10 @@ def _check_range(y: Floats, loss: str) -> None:
         )
     if np.isinf(y).any():
         raise ValueError("Input y contains infinity. Drop those rows, or cap them.")
-    if (is_outside := ~FAMILIES[loss].contains(y)).any():
+    family = family_of(loss.name, loss.parameter)
+    if (is_outside := ~family.contains(y)).any():
         raise ValueError(
-            f"loss={loss!r} needs every y to be {FAMILIES[loss].range}, but "
+            f"loss={loss.name!r} needs every y to be {family.range}, but "
             f"{y[is_outside][0]:g} is outside that range."
         )
 

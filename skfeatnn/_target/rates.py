@@ -83,11 +83,11 @@ def rate_columns(
 
 
 def mean_columns(sums: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    """Describe each bin's weight and its sum of targets, of shape (n_bins, 2)."""
-    sizes = sums[:, 0]
+    """Describe each bin's count, total of y and exposure."""
+    sizes, totals, exposures = sums.T[:3]
     return {
         "count": as_counts(sizes),
-        "mean": sums[:, 1] / np.where(sizes > 0, sizes, np.nan),
+        "mean": totals / np.where(exposures > 0, exposures, np.nan),
     }
 
 

@@ -27,12 +27,17 @@ def fitted_calibration(
     mean = weights @ scores
 
     def shift_at(factor: float) -> Floats:
-        moved = factor * (scores - mean) + mean
-        return balancing_shift(loss, moved, y, weights) + (1 - factor) * mean
+        moved = target.with_offset(factor * (scores - mean) + mean)
+        return (
+            balancing_shift(loss, moved, y, target.total_weights) + (1 - factor) * mean
+        )
 
     def misfit(log_factor: float) -> float:
         factor = math.exp(log_factor)
-        return float(weights @ loss.pointwise(factor * scores + shift_at(factor), y))
+        return float(
+            weights
+            @ loss.pointwise(target.with_offset(factor * scores + shift_at(factor)), y)
+        )
 
     factor, limit = 1.0, math.log(_MAX_FACTOR)
     if has_slope and np.ptp(scores, axis=0).any():

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from skfeatnn._input.quantiles import quantile_boundaries
 from skfeatnn._input.values import Floats
 from skfeatnn._target.deviance import Deviance
-from skfeatnn._target.losses import LogLoss, Loss
+from skfeatnn._target.losses import LogLoss, Loss, balancing_shift
 from skfeatnn._target.scale import Scale, scale_of
 
 
@@ -28,6 +28,9 @@ class Target:
     row's residual has `freedom` degrees of freedom on average. The textbooks' measures
     count a row for each `row_weight`. `find_cases` works out those four. The noise in
     numbers is `spread` times what their scale expects.
+
+    If `y` and `weights` were made from totals, `amounts` holds what each unit of a
+    row's weight stands for: its count, total, exposure, and prediction at a rate of 1.
     """
 
     y: NDArray[Any]
@@ -43,6 +46,7 @@ class Target:
     freedom: float = 1.0
     row_weight: float = 1.0
     spread: float = 1.0
+    amounts: Floats | None = None
 
     @classmethod
     def of_classes(
@@ -51,7 +55,7 @@ class Target:
         return cls(y, weights, np.ones(len(y)), y, classes)
 
     @classmethod
-    def of_numbers(cls, loss: str, y: Floats, weights: Floats) -> Target:
+    def of_numbers(cls, loss: Deviance, y: Floats, weights: Floats) -> Target:
         n_strata = int(np.clip(np.sqrt(len(np.unique(y))) / 5, 4, 16))
         strata, _ = _quantile_bins(y[:, 0], weights, n_strata)
         scale = scale_of(loss, y, weights)
@@ -64,6 +68,10 @@ class Target:
     @property
     def has_classes(self) -> bool:
         return self.scale is None
+
+    @property
+    def is_quantile(self) -> bool:
+        return self.scale is not None and self.scale.name == "quantile"
 
     @property
     def n_classes(self) -> int:
@@ -95,30 +103,72 @@ class Target:
     @property
     def raw_loss(self) -> Loss:
         """The loss of the scores that users see."""
-        loss = self.loss
-        return loss if isinstance(loss, LogLoss) else Deviance(loss.name, loss.n_scores)
+        return self.loss if self.scale is None else self.scale.raw_loss
+
+    @property
+    def counts(self) -> Floats:
+        """The weights that the user gave."""
+        return (
+            self.weights if self.amounts is None else self.weights * self.amounts[:, 0]
+        )
+
+    @property
+    def exposures(self) -> Floats:
+        return (
+            self.weights if self.amounts is None else self.weights * self.amounts[:, 2]
+        )
+
+    @property
+    def total_weights(self) -> Floats:
+        """The weights under which rates add up to totals. A quantile counts rows."""
+        if self.is_quantile:
+            return self.counts
+        return (
+            self.weights if self.amounts is None else self.weights * self.amounts[:, 3]
+        )
+
+    def with_offset(self, scores: Floats) -> Floats:
+        return scores if self.offset is None else scores + self.offset
+
+    def constant(self) -> Floats:
+        """Return the best scores of a model with no columns, without the offset."""
+        if self.offset is None:
+            return self.loss.best_constant(self.observed, self.weights)
+        mean = np.average(self.offset, axis=0, weights=self.weights)
+        return (
+            balancing_shift(self.loss, self.offset - mean, self.observed, self.weights)
+            - mean
+        )
+
+    def null_scores(self) -> Floats:
+        """Return each row's scores under a model with no columns."""
+        return self.with_offset(np.tile(self.constant(), (self.n_rows, 1)))
 
     def variables(self) -> NDArray[Any]:
         """Return the target as a few numbers a row, of shape (n, n_rows)."""
+        if self.offset is not None or self.is_quantile:
+            return (self.excess() / self.weights[:, None]).T
         if not self.has_classes:
             return self.observed.T
         commonest = np.argsort(-np.bincount(self.y), kind="stable")
         return self.y == commonest[: 1 if self.n_classes == 2 else 10, None]
 
     def tallies(self) -> Floats:
-        """Return what reports add up: a weight for each class, or a weight and sum."""
+        """Return what reports sum: each class's weight, or count, total, exposure."""
         if not self.has_classes:
-            return np.column_stack([self.weights, self.weights * self.y[:, 0]])
+            total = self.weights * (
+                self.y[:, 0] if self.amounts is None else self.amounts[:, 1]
+            )
+            return np.column_stack([self.counts, total, self.exposures])
         return (self.y[:, None] == np.arange(self.n_classes)) * self.weights[:, None]
 
     def excess(self) -> Floats:
         """Return each row's weighted target, less what no column would predict."""
-        constant = self.loss.best_constant(self.observed, self.weights)
-        scores = np.tile(constant, (self.n_rows, 1))
-        return -self.weights[:, None] * self.loss.derivatives(scores, self.observed)[0]
+        gradients, _ = self.loss.derivatives(self.null_scores(), self.observed)
+        return -self.weights[:, None] * gradients
 
     def take(self, rows: Any) -> Target:
-        names = "y", "weights", "evidence", "strata", "offset", "groups"
+        names = "y", "weights", "evidence", "strata", "offset", "groups", "amounts"
         arrays = {name: getattr(self, name) for name in names}
         return replace(self, **{n: a[rows] for n, a in arrays.items() if a is not None})
 
@@ -129,9 +179,13 @@ class Target:
         groups = self.groups
         if groups is not None:
             groups = np.append(groups, groups.max() + 1 + np.arange(other.n_rows))
+        names = [n for n in ("y", "offset", "amounts") if getattr(self, n) is not None]
+        joined: dict[str, Any] = {
+            n: np.concatenate([getattr(self, n), getattr(other, n)]) for n in names
+        }
         return replace(
             self,
-            y=np.concatenate([self.y, other.y]),
+            **joined,
             weights=np.append(self.weights, weights),
             evidence=np.append(self.evidence, other.evidence),
             strata=np.append(self.strata, other.strata),

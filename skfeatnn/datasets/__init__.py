@@ -1,4 +1,4 @@
-"""The papers' data, and generators of boolean concepts."""
+"""The papers' data, generators of boolean concepts, and a simulated portfolio."""
 
 from skfeatnn.datasets._concepts import (
     load_dnf_concept,
@@ -7,12 +7,14 @@ from skfeatnn.datasets._concepts import (
     make_parity,
 )
 from skfeatnn.datasets._credit import load_german_credit, load_toy_credit
+from skfeatnn.datasets._motor import make_motor_portfolio
 
 __all__ = [
     "load_dnf_concept",
     "load_german_credit",
     "load_toy_credit",
     "make_dnf",
+    "make_motor_portfolio",
     "make_multiplexer",
     "make_parity",
 ]

@@ -102,7 +102,11 @@ def _effects_of(model: Any, label: Any) -> tuple[pd.DataFrame, str, str]:
     is_scorecard = hasattr(model, "table")
     table = model.table() if is_scorecard else model.effects_
     if is_scorecard:
-        table = table.iloc[1 : len(table) - len(model.interactions_)]
+        # An offset and an exposure have no effects to draw.
+        table = table[1:].dropna(
+            subset=table.filter(regex="^(effect|log_odds)").columns
+        )
+        table = table[~table.feature.isin(model.interactions_.feature)]
     if "effect" in table:
         return table, "effect", _scale_of(model)
     classes = model.classes_.tolist()
@@ -125,7 +129,11 @@ def _shown_label(model: Any) -> Any:
 
 
 def _scale_of(regressor: Any) -> str:
-    names = {"squared_error": "prediction", "log_loss": "log-odds of the share"}
+    names = {
+        "squared_error": "prediction",
+        "quantile": "prediction",
+        "log_loss": "log-odds of the share",
+    }
     return names.get(regressor.loss, "log of the prediction")
 
 

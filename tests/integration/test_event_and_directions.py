@@ -50,7 +50,7 @@ def test_without_an_event_only_what_needs_one_is_refused(table_model):
             getattr(model, method)(X)
     if hasattr(model, "explain"):
         assert plot_explanation(model, X[:1]).get_xlabel().endswith("of good")
-        assert plot_effects(model)[0].get_ylabel() == "log-odds of good"
+        assert plot_effects(model)[0].get_xlabel() == "log-odds of good"
     assert "rate_bad" in InfoGainSelector().fit(X, y).bin_table(X, y)
     with pytest.raises(ValueError, match="'rises' and 'falls' need an event"):
         model.set_params(monotonic_cst={"debt": "rises"}).fit(X, y)

@@ -172,7 +172,7 @@ def test_a_messy_table(model, frame, loans):
     assert np.abs(blank - usual).mean() < 20
     row = X.iloc[[0]].assign(months=59, amount=100, home="rent")
     assert model.reasons(row).reason_1.item().startswith("months = 59")
-    assert plot.plot_effects(model)[0].get_ylabel() == "prediction"
+    assert plot.plot_effects(model)[0].get_xlabel() == "prediction"
     assert plot.plot_explanation(model, row).get_xlabel() == "added to the prediction"
 
 

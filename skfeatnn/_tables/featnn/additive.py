@@ -65,5 +65,9 @@ def fit_additives(
             by_feature.append(of_features)
             constant = constant + lowest
         terms.append(Terms(feature_map, np.vstack(by_feature), constant))
-        scores.append(fit.scores if data is table else terms[-1].scores(table.values))
+        scores.append(
+            fit.scores
+            if data is table
+            else table.target.with_offset(terms[-1].scores(table.values))
+        )
     return Additives(terms, scores, strongest)

@@ -44,6 +44,9 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         Gaps and special codes stand outside this. For two classes only.
     reason_codes : dict of term to str or int, optional
         Your own code for each column or interaction, for `reason_table`.
+    offset : column, optional
+        A column of X, such as another model's log-odds, that is added to the log-odds
+        of ``classes_[1]`` as it is. It is no feature. For two classes only.
     event_label : label, optional
         The class that reasons explain. By default it is 1 or True among labels 0 and
         1, and otherwise a class with under 40% of the weight, if there is one.
@@ -109,6 +112,7 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         interpolate: bool = True,
         monotonic_cst: Mapping[Any, int | str] | str | None = None,
         reason_codes: Mapping[Any, str | int] | None = None,
+        offset: str | int | None = None,
         event_label: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
@@ -127,6 +131,7 @@ class FeatNNClassifier(FeatNN, TableClassifier):
         self.interpolate = interpolate
         self.monotonic_cst = monotonic_cst
         self.reason_codes = reason_codes
+        self.offset = offset
         self.event_label = event_label
         self.class_weight = class_weight
         self.categorical_features = categorical_features

@@ -40,7 +40,7 @@ class Trained(NamedTuple):
 
 
 def search(problem: Problem, fold: Fold, rng: np.random.Generator) -> FeatureList:
-    _, barriers, initial, signs = problem.constraints
+    _, barriers, initial, signs, _ = problem.constraints
     limits, data = Limits(barriers=barriers), problem.training
     recipe = Recipe(limits=limits, initial_features=initial, max_rows=_SEARCH_ROWS)
     found = construct(data, recipe, rng, rows=fold.training).selected

@@ -54,7 +54,7 @@ class Effects:
         for index, formula in enumerate(self.bins):
             bins[min(formula.columns)].append(index)
         profiles, lists, zeros = [], [], np.zeros((2, predictor.loss.n_scores))
-        for position in predictor.positions:
+        for position in predictor.feature_positions:
             column, listed = predictor.schema.columns[position], bins[position]
             formulas = [self.bins[index] for index in listed]
             counts, effects = (
@@ -75,9 +75,14 @@ class Effects:
             profiles.append(profile._replace(mean=zeros[0]))
 
         def explain(values: Values, score: int) -> Floats:
-            return predictor.contributions(values, score)[1][:, predictor.positions]
+            return predictor.contributions(values, score)[1][
+                :, predictor.feature_positions
+            ]
 
-        return Breakdown(profiles, Partitions(lists).places, explain, is_additive=False)
+        breakdown = Breakdown(
+            profiles, Partitions(lists).places, explain, is_additive=False
+        )
+        return breakdown.with_offset(predictor.offset)
 
 
 def measure_effects(
@@ -91,9 +96,9 @@ def measure_effects(
     rows = np.sort(
         rng.permutation(target.n_rows)[: max(_N_EXPLAINED // n_scores, _MIN_ROWS)]
     )
-    read = np.array(predictor.positions)
+    read = np.array(predictor.feature_positions)
     chosen = np.sort(read[np.argsort(-importances[read], kind="stable")[:_MAX_COLUMNS]])
-    sample, weights = values.take(rows), target.weights[rows]
+    sample, weights = values.take(rows), target.counts[rows]
     parts = np.array(
         [
             predictor.contributions(sample, score)[1][:, chosen]
@@ -105,7 +110,7 @@ def measure_effects(
         column = data.columns[position].column
         bins = Bins(column, data.columns[position].merged(_N_BINS))
         of_row = bins.of(values[position])
-        totals = np.bincount(of_row, target.weights, len(bins))
+        totals = np.bincount(of_row, target.counts, len(bins))
         filled = np.unique(of_row[rows])
         if column.kind == "unordered":
             filled = filled[np.argsort(-totals[filled], kind="stable")[:_MAX_LEVELS]]
@@ -118,5 +123,5 @@ def measure_effects(
         tuple(formulas),
         np.array(counts),
         np.array(effects),
-        float(target.weights.sum()),
+        float(target.counts.sum()),
     )

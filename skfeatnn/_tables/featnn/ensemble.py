@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -97,7 +98,7 @@ def fit_ensemble(
         for i, m in enumerate(members)
     ]
     members, importances = judged(problem, members, folds, additives.terms, rng)
-    members, of_training = _balanced(problem, members, np.mean(scores, axis=0))
+    members, of_training = _balanced(problem, members, scores, folds)
     return Ensemble(members, importances, conjunctions, of_training)
 
 
@@ -105,10 +106,10 @@ def _may_hide_a_concept(
     problem: Problem, codes: list[Code], additives: Additives
 ) -> bool:
     target = problem.table.target
-    constant = target.loss.best_constant(target.observed, target.weights)
+    if target.offset is not None:
+        return False
     flat, fitted = (
-        losses_of(np.broadcast_to(scores, additives.scores[0].shape), target).sum()
-        for scores in (constant, additives.scores[0])
+        losses_of(s, target).sum() for s in (target.null_scores(), additives.scores[0])
     )
     is_discrete = all(len(code.bits) <= _FEW_VALUES for code in codes)
     return is_discrete or fitted > _FLAT * flat or len(codes) > MAX_NETWORK_COLUMNS
@@ -145,7 +146,8 @@ def _blended(
     progress: Progress,
 ) -> tuple[list[Member], list[Floats]]:
     """Return members of all three parts, and their scores on every row."""
-    table, (_, _, initial, signs) = problem.table, problem.constraints
+    table, signs = problem.table, problem.constraints.signs
+    initial = problem.constraints.initial_features
     target, effort, n_jobs = table.target, settings.effort, settings.n_jobs
     read = {c.column.position: c for each in additives.strongest for c in each}
     positions = [[c.column.position for c in each] for each in additives.strongest]
@@ -177,7 +179,7 @@ def _blended(
     shares = blend_weights(parts, folds[:n_members], target)
     # The other parts started from some of the additive model.
     of_additive = shares[0] + (1 - shares[0]) * share
-    constant = target.loss.best_constant(target.observed, target.weights)
+    constant = target.constant()
     members = []
     for index in range(n_members):
         terms = additives.terms[index]
@@ -199,9 +201,12 @@ def _blended(
 
 
 def _balanced(
-    problem: Problem, members: list[Member], scores: Floats
+    problem: Problem, members: list[Member], scores: list[Floats], folds: list[Fold]
 ) -> tuple[list[Member], Floats]:
-    """Bring unseen states to the average, and the predictions' total to that of y."""
+    """Bring unseen states to the average, and the predictions' total to that of y.
+
+    Return the members, and the training rows' scores without any offset.
+    """
     data, loss = problem.training, problem.training.target.loss
     rest = predictor_of([replace(m, additive=None) for m in members], data.schema, loss)
     found = list(shortfalls(rest, data, _SHORTFALL_ROWS))
@@ -211,10 +216,17 @@ def _balanced(
         Terms(tests, shifts, np.zeros(loss.n_scores)),
         data.target.reweighted(),
     )
-    scores = scores[: target.n_rows] + states.scores(data.values)
-    states = replace(
-        states, intercept=balancing_shift(loss, scores, target.observed, target.weights)
+    mean = np.mean(scores, axis=0)[: target.n_rows] + states.scores(data.values)
+    judged_on, of_judged = target, mean
+    if target.is_quantile and len(folds[0].held_out):
+        # A quantile hugs its training rows, so only other rows show what it covers.
+        judged_on = problem.table.target.take(
+            np.concatenate([f.held_out for f in folds])
+        )
+        of_judged = np.vstack([s[f.held_out] for s, f in zip(cycle(scores), folds)])
+    shift = balancing_shift(
+        loss, of_judged, judged_on.observed, judged_on.total_weights
     )
-    return [
-        replace(m, additive=states.plus(m.additive)) for m in members
-    ], scores + states.intercept
+    states, mean = replace(states, intercept=shift), mean + shift
+    members = [replace(m, additive=states.plus(m.additive)) for m in members]
+    return members, mean if target.offset is None else mean - target.offset

@@ -98,7 +98,9 @@ class FeatNN(ReportingModel):
         schema, values, target = data.schema, data.values, data.target
         validation = None
         if checks.is_validation_given(X_val, y_val, sample_weight_val):
-            validation = self._read_labelled(X_val, y_val, sample_weight_val, data)
+            validation = self._read_validation(
+                X_val, y_val, sample_weight_val, data, constraints.offsets
+            )
         problem = Problem.of(data, constraints, self._network(), validation)
         effort = EFFORTS[self.effort]
         if self.n_members != "auto":
@@ -123,7 +125,7 @@ class FeatNN(ReportingModel):
                 self._predictor_, data, self.feature_importances_, rng
             )
         factor, shift = target.to_raw
-        self._note_training(data, constraints.signs, scores * factor + shift)
+        self._finish(data, constraints, scores * factor + shift, X, sample_weight)
         return self
 
     def _breakdown(self) -> Breakdown:

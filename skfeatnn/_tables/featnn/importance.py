@@ -68,9 +68,9 @@ def loss_when_shuffled(
     rises = np.zeros((2, len(predictor.schema.columns)))
     with single_threaded_blas():
         what_if = WhatIf(predictor, values)
-        before = target.loss.pointwise(what_if.scores, observed)
+        before = target.loss.pointwise(target.with_offset(what_if.scores), observed)
         for position in predictor.positions:
-            scores = what_if.with_shuffled(position, shuffled)
+            scores = target.with_offset(what_if.with_shuffled(position, shuffled))
             rise = target.weights * (target.loss.pointwise(scores, observed) - before)
             by_group = np.bincount(groups, rise - rise.mean())
             rises[:, position] = rise.sum(), by_group @ by_group

@@ -60,9 +60,9 @@ def start_share(problem: Problem, reads_all: bool) -> float:
 def starts_of(problem: Problem, additives: Additives, share: float) -> list[Target]:
     """Return each member's target, with the offset that its parts start from."""
     target = problem.table.target
-    constant = target.loss.best_constant(target.observed, target.weights)
+    flat = target.null_scores()
     return [
-        replace(target, offset=share * scores + (1 - share) * constant)
+        replace(target, offset=share * scores + (1 - share) * flat)
         for scores in additives.scores
     ]
 
@@ -77,7 +77,11 @@ def boost(
     rng: np.random.Generator,
 ) -> Part | None:
     """Grow all the members' trees, and stop them together on the held-out rows."""
-    table, (_, barriers, _, signs) = problem.table, problem.constraints
+    table, barriers, signs = (
+        problem.table,
+        problem.constraints.barriers,
+        problem.constraints.signs,
+    )
     plain = {p: list(plain_views(table, p)) for p in set().union(*positions)}
     n_cases = problem.training.target.evidence.sum()
     step = (

@@ -21,9 +21,8 @@ class FeatNNRegressor(FeatNN, TableRegressor):
 
     Parameters
     ----------
-    loss : {"squared_error", "poisson", "gamma", "log_loss"}, default="squared_error"
-        "poisson" is for y of at least 0 and "gamma" for y above 0, both with a log
-        link. "log_loss" is for shares from 0 to 1, with a logit link.
+    loss, power, quantile, offset, exposure
+        As in :class:`ScorecardRegressor`.
     effort, n_members, hidden_layer_sizes, construct, interpolate, monotonic_cst
         As in :class:`FeatNNClassifier`.
     categorical_features, special_codes, cuts, exclude, never_combine
@@ -56,6 +55,10 @@ class FeatNNRegressor(FeatNN, TableRegressor):
         self,
         *,
         loss: str = "squared_error",
+        power: float = 1.5,
+        quantile: float = 0.5,
+        offset: str | int | None = None,
+        exposure: str | int | None = None,
         effort: str = "normal",
         n_members: int | str = "auto",
         hidden_layer_sizes: int | Sequence[int] = (64, 64),
@@ -73,6 +76,10 @@ class FeatNNRegressor(FeatNN, TableRegressor):
         random_state: Any = None,
     ) -> None:
         self.loss = loss
+        self.power = power
+        self.quantile = quantile
+        self.offset = offset
+        self.exposure = exposure
         self.effort = effort
         self.n_members = n_members
         self.hidden_layer_sizes = hidden_layer_sizes
@@ -107,7 +114,10 @@ class FeatNNRegressor(FeatNN, TableRegressor):
 
     def _network(self) -> BackpropRegressor:
         return BackpropRegressor(
-            hidden_layer_sizes=self.hidden_layer_sizes, loss=self.loss
+            hidden_layer_sizes=self.hidden_layer_sizes,
+            loss=self.loss,
+            power=self.power,
+            quantile=self.quantile,
         )
 
     def _effect_names(self) -> list[str]:

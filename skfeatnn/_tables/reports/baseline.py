@@ -32,8 +32,8 @@ class Baseline:
     as_fitted: Predictor | None = None
 
     @classmethod
-    def of(cls, scores: Floats, target: Target) -> Baseline:
-        weights, cuts = target.weights, np.empty(0)
+    def of(cls, scores: Floats, weights: Floats, target: Target) -> Baseline:
+        cuts = np.empty(0)
         if scores.shape[1] == 1:
             # Equal scores can differ in their last digits, and no cut may part those.
             step = 1e-6 * float(np.abs(scores).max()) or 1.0

@@ -8,8 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skfeatnn._binning.bins import Bins
+from skfeatnn._features.bin_formulas import formula_of
 from skfeatnn._input.values import Floats, Values
+from skfeatnn._model.offset import Offset
 from skfeatnn._model.partitions import sums_by_place
+from skfeatnn._model.wording import short_text
 
 
 class Profile(NamedTuple):
@@ -71,6 +75,36 @@ class Breakdown(NamedTuple):
         for profile, of_term, out in zip(self.profiles, places, parts, strict=True):
             profile.effects[:, score].take(of_term, out=out, mode="clip")
         return parts.T
+
+    def with_offset(self, offset: Offset | None) -> Breakdown:
+        """Add the offset as the last term, whose rows are its deciles in training."""
+        if offset is None:
+            return self
+        bins = Bins(offset.column, offset.cuts)
+        profile = Profile.of(
+            offset.column.name,
+            offset.column.position,
+            [
+                short_text(formula_of(bins, [index]))
+                for index in range(bins.n_ordinary + 1)
+            ],
+            np.append(offset.counts, 0),
+            np.append(offset.means, 0)[:, None] * offset.factor,
+        )._replace(extremes=np.sort(offset.extremes * offset.factor)[:, None])
+
+        def places(values: Values) -> NDArray[Any]:
+            return np.vstack(
+                [self.places(values), bins.of(values[offset.column.position])]
+            )
+
+        def explain(values: Values, score: int) -> Floats:
+            return np.column_stack(
+                [self.parts(values, self.places(values), score), offset.parts(values)]
+            )
+
+        return self._replace(
+            profiles=[*self.profiles, profile], places=places, explain=explain
+        )
 
     def counts(self, places: NDArray[Any], by_row: Floats) -> list[Floats]:
         """Add up some numbers of each case, (n_rows, n), in each row of each term."""

@@ -56,24 +56,28 @@ class Chart(NamedTuple):
 
 
 def shapes(
-    breakdown: Breakdown, places: NDArray[Any], outcomes: Outcomes, mix: Floats
+    breakdown: Breakdown,
+    places: NDArray[Any],
+    outcomes: Outcomes,
+    counts: Floats,
+    mix: Floats,
 ) -> list[tuple[str, pd.DataFrame]]:
     """Return each column's rows, and then together the terms that are met or not.
 
     `mix` weighs the raw scores, to give the effect that is drawn.
     """
     y, score, weights = outcomes.ranked()
-    by_row = weights[:, None] * np.column_stack([np.ones(len(y)), y, score])
+    by_row = np.column_stack([weights, weights * y, weights * score, counts])
     columns, conditions = [], []
     for profile, sums in zip(
         breakdown.profiles, breakdown.counts(places, by_row), strict=True
     ):
-        means = sums[:, 1:] / np.where(sums[:, :1] > 0, sums[:, :1], np.nan)
+        means = sums[:, 1:3] / np.where(sums[:, :1] > 0, sums[:, :1], np.nan)
         rows = pd.DataFrame(
             {
                 "condition": profile.conditions,
                 "training": profile.counts / profile.counts.sum(),
-                "share": sums[:, 0] / weights.sum(),
+                "share": sums[:, 3] / counts.sum(),
                 "observed": means[:, 0],
                 "predicted": means[:, 1],
                 "effect": profile.effects @ mix + 0.0,

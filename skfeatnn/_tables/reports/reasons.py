@@ -104,16 +104,21 @@ def _largest(sizes: Floats, top: int) -> tuple[NDArray[np.intp], NDArray[np.bool
     return terms, is_positive
 
 
-def read_codes(given: Any, names: Sequence[str], schema: Schema) -> list[Any]:
-    """Return the code for each of some terms, from the setting `reason_codes`."""
-    if given is None:
-        return list(names)
-    if not isinstance(given, Mapping) or not all(
-        isinstance(c, str | Integral) for c in given.values()
+def check_codes(given: Any) -> None:
+    is_mapping = isinstance(given, Mapping)
+    if given is not None and not (
+        is_mapping and all(isinstance(c, str | Integral) for c in given.values())
     ):
         raise TypeError(
             f"`reason_codes` must map terms to text or to whole numbers, not {given!r}."
         )
+
+
+def read_codes(given: Any, names: Sequence[str], schema: Schema) -> list[Any]:
+    """Return the code for each of some terms, from the setting `reason_codes`."""
+    if given is None:
+        return list(names)
+    check_codes(given)
     by_name = {
         schema.names[key]
         if isinstance(key, Integral) and key < len(schema.names)

@@ -36,6 +36,10 @@ def stability(
         for score, column in enumerate(of_terms.T):
             means = [profile.mean[score] for profile in breakdown.profiles]
             column[:] = shares @ breakdown.explain(values, score) - means
+    elif predictor.offset is not None:
+        of_terms[-1] = (
+            shares @ predictor.offset.parts(values) - breakdown.profiles[-1].mean
+        )
     index, total = np.nan, of_terms.sum(axis=0)
     if baseline is not None:
         scores = (baseline.as_fitted or predictor).scores(values)

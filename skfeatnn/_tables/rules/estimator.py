@@ -213,7 +213,9 @@ class NeuroRuleClassifier(TableClassifier):
             theirs = teacher.predictor.predictions(values) * by_class
             is_same = self._decide(values) == theirs.argmax(axis=1)
             self.fidelity_ = float(np.average(is_same, weights=target.weights))
-        self._note_training(data, constraints.signs, self._predictor_.scores(values))
+        self._finish(
+            data, constraints, self._predictor_.scores(values), X, sample_weight
+        )
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -352,7 +354,7 @@ class NeuroRuleClassifier(TableClassifier):
             Each rule's `label` and fitted `rate`, and on these rows its `support`,
             `precision`, `count`, and `event_rate` and `woe` or a rate for each class.
         """
-        data = self._read_labelled(X, y, sample_weight)
+        data, _ = self._read_labelled(X, y, sample_weight)
         values, target = data.values, data.target
         counts = report.class_counts(self._predictor_, values, target)
         rates = rate_columns(counts, target.class_totals, self.classes_, self._event_)

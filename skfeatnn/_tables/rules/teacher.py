@@ -86,14 +86,11 @@ def _pruned_member(problem: Problem, fold: Fold, rng: np.random.Generator) -> Me
     constructed, data = search(problem, fold, rng), problem.training
     bits: list[AnyFeature] = []
     for code in listed_codes(merged_codes(data, True, _NETWORK_BINS)):
-        levels = data.columns[code.column.position].commonest_levels(
-            len(code.column.levels)
-        )
-        rare = {
-            code.flags[i]
-            for i in levels[FEW_LEVELS:]
-            if code.column.kind == "unordered"
-        }
+        binned, rare = data.columns[code.column.position], set()
+        if code.column.kind == "unordered":
+            rare = {
+                code.flags[i] for i in binned.commonest_levels(len(binned))[FEW_LEVELS:]
+            }
         bits += [bit for bit in code.bits if bit not in rare]
     bits += [
         f

@@ -18,7 +18,7 @@ from skfeatnn._model.predictor import Predictor
 from skfeatnn._model.wording import full_text
 from skfeatnn._tables.reports.breakdown import Breakdown, Profile, rest_of
 from skfeatnn._target.losses import LogLoss, Loss
-from skfeatnn._target.training_set import TrainingSet
+from skfeatnn._target.target import Target
 
 
 def card_of(schema: Schema, head: AdditiveHead, loss: Loss) -> Predictor:
@@ -44,25 +44,63 @@ def names_of_terms(predictor: Predictor) -> list[str]:
 
 
 def counted(
-    head: AdditiveHead, data: TrainingSet, places: NDArray[Any]
+    head: AdditiveHead, target: Target, places: NDArray[Any], rates: Floats
 ) -> AdditiveHead:
-    """Return a head whose counts are those of other rows, given their places."""
-    tallies, weights, terms = data.target.tallies(), data.target.weights, []
+    """Return a head whose counts are those of some rows, given their places.
+
+    A regressor's last count is the total that it expects, from its predicted `rates`.
+    """
+    tallies, terms = target.tallies(), []
+    if not target.has_classes:
+        size = target.weights * (1 if target.amounts is None else target.amounts[:, 3])
+        tallies = np.column_stack(
+            [tallies, tallies[:, 1] + size * (rates - target.y)[:, 0]]
+        )
+    by_row = np.hstack([tallies, target.excess()])
     for term, of_term in zip(head.terms, places, strict=True):
-        counts = sums_by_place(of_term, len(term.rows), tallies)
-        means = np.zeros(len(term.rows))
-        if (heights := term.heights(of_term, data.values)) is not None:
-            sums = sums_by_place(
-                of_term, len(term.rows), np.column_stack([weights * heights, weights])
-            )
-            means = sums[:, 0] / sums[:, 1].clip(1e-300)
-        rows = zip(term.rows, counts, means.tolist(), strict=True)
+        counts, excess = np.hsplit(
+            sums_by_place(of_term, len(term.rows), by_row), [tallies.shape[1]]
+        )
+        rows = zip(term.rows, counts, excess, strict=True)
         terms.append(
             replace(
-                term, rows=tuple(replace(r, counts=c, height=h) for r, c, h in rows)
+                term, rows=tuple(replace(r, counts=c, excess=e) for r, c, e in rows)
             )
         )
     return replace(head, terms=tuple(terms), counts=tallies.sum(axis=0))
+
+
+def with_expected(head: AdditiveHead, factor: float) -> AdditiveHead:
+    """Multiply the totals that a regressor expects, by NaN if they are now unknown."""
+    scale = np.array([1, 1, 1, factor])
+    terms = tuple(
+        replace(
+            term,
+            rows=tuple(replace(row, counts=scale * row.counts) for row in term.rows),
+        )
+        for term in head.terms
+    )
+    return replace(head, terms=terms, counts=scale * head.counts)
+
+
+def offset_rows(predictor: Predictor, points: Predictor | None) -> dict[str, list[Any]]:
+    """Describe the offset and the exposure, which have no effect of their own."""
+    unit = (
+        f", at {points.offset.factor:.4f} points a unit"
+        if points and points.offset
+        else ""
+    )
+    texts = f"added as it is{unit}", "multiplies the prediction"
+    rows = [
+        (c.name, text) for c, text in zip(predictor.offsets, texts, strict=True) if c
+    ]
+    conditions = [text for _, text in rows]
+    return {
+        "feature": [name for name, _ in rows],
+        "condition": conditions,
+        "is_reversed": [False] * len(rows),
+        "full_condition": conditions,
+    }
 
 
 def counts_of(head: AdditiveHead) -> Floats:
@@ -132,12 +170,13 @@ def breakdown_of(predictor: Predictor, has_points: bool) -> Breakdown:
         return predictor.contributions(values, score)[1][:, numbers]
 
     is_sloped = any(term.rows[0].ramp for term in head.terms)
-    return Breakdown(
+    breakdown = Breakdown(
         profiles,
         head.partitions.places,
         explain if is_sloped else None,
         has_points=has_points,
     )
+    return breakdown.with_offset(predictor.offset)
 
 
 def effect_columns(
@@ -160,22 +199,18 @@ def effect_columns(
     return columns | sloped if any(ramps) else columns
 
 
-def reversed_terms(head: AdditiveHead, has_classes: bool) -> NDArray[np.bool_]:
+def reversed_terms(head: AdditiveHead) -> NDArray[np.bool_]:
     """Mark the terms whose effects and raw rates have opposite trends."""
-    sizes, totals = (
-        row_weights(head, has_classes),
-        counts_of(head)[:, -len(head.intercept) :],
-    )
-    excess = totals[1:] - np.outer(sizes[1:], totals[0] / sizes[0])
-    effects = [np.add(*row.ends) for term in head.terms for row in term.rows]
-    products = (np.reshape(effects, excess.shape) * excess).sum(axis=1)
+    products = np.array(
+        [np.vdot(np.add(*row.ends), row.excess) for t in head.terms for row in t.rows]
+    )  # type: ignore[arg-type]
     by_terms = np.array([each.sum() for each in by_term(head, products)])
     return by_terms < -1e-9 * np.abs(products).sum()
 
 
-def reversed_rows(head: AdditiveHead, has_classes: bool) -> NDArray[np.bool_]:
+def reversed_rows(head: AdditiveHead) -> NDArray[np.bool_]:
     sizes = [len(term.rows) for term in head.terms]
-    return np.append(False, reversed_terms(head, has_classes).repeat(sizes))
+    return np.append(False, reversed_terms(head).repeat(sizes))
 
 
 def importances(predictor: Predictor) -> Floats:

@@ -67,6 +67,9 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         The points at `base_odds`.
     base_odds : float, default=50
         Odds against the event, as in 50 good to 1 bad.
+    offset : column, optional
+        A column of X, such as another model's log-odds, that is added to the log-odds
+        of ``classes_[1]`` as it is. It is no feature. For two classes only.
     event_label : label, optional
         The class that points fall with, and that reasons explain.
         By default it is 1 or True among labels 0 and 1, and otherwise a class with
@@ -129,6 +132,7 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         pdo: float = 20,
         base_points: float = 600,
         base_odds: float = 50,
+        offset: str | int | None = None,
         event_label: Any = None,
         class_weight: dict[Any, float] | str | None = None,
         categorical_features: Any = None,
@@ -150,6 +154,7 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         self.pdo = pdo
         self.base_points = base_points
         self.base_odds = base_odds
+        self.offset = offset
         self.event_label = event_label
         self.class_weight = class_weight
         self.categorical_features = categorical_features
@@ -170,11 +175,15 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         Returns
         -------
         ndarray of shape (n_samples,)
-            Whole numbers, unless the bins are sloped.
+            Whole numbers, unless the bins are sloped or there is an offset.
         """
         values, points = self._read(X), self._points_model()
         totals = points.scores(values)[:, 0]
-        return totals if points.feature_map.ramps.codes else totals.astype(np.int64)
+        return (
+            totals
+            if points.feature_map.ramps.codes or points.offset
+            else totals.astype(np.int64)
+        )
 
     def explain(self, X: Any, label: Any = None) -> pd.DataFrame:
         """Split each row's log-odds into its terms, exactly.

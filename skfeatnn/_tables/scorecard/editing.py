@@ -20,6 +20,8 @@ from skfeatnn._tables.scorecard.card import by_term
 from skfeatnn._tables.scorecard.freezing import is_ordinary
 
 _N_NAMED = 5
+# A figure may have been rounded by this much on its way through a spreadsheet.
+_ROUNDING = 0.01
 
 
 class EditedTable:
@@ -49,7 +51,33 @@ class EditedTable:
                 f"The row {_named(self._keys[index])} has {cells[index]!r} as "
                 f"`{name}`, which is no {'whole ' * is_whole}number."
             )
-        return numbers
+        return np.where(is_needed, numbers, np.nan)
+
+    def effects_or_multipliers(self) -> Floats:
+        """Read a tariff's effects from whichever of the two columns was edited."""
+        if not self.has("multiplier"):
+            return self.ends("effect")
+        multipliers = self.ends("multiplier")
+        for index in np.flatnonzero((multipliers <= 0).any(axis=1))[:1]:
+            raise ValueError(
+                f"The row {_named(self._keys[index])} needs a `multiplier` above 0."
+            )
+        if not self.has("effect"):
+            return np.log(multipliers)
+        both = np.array([self.ends("effect"), np.log(multipliers)])
+        before = self._card[
+            ["effect", "effect_at_high" if "effect_at_high" in self._card else "effect"]
+        ]
+        changes = np.abs(both - before.to_numpy())
+        is_unclear = (changes.min(axis=0) > _ROUNDING) & (
+            np.abs(both[0] - both[1]) > _ROUNDING
+        )
+        for index in np.flatnonzero(is_unclear.any(axis=1))[:1]:
+            raise ValueError(
+                f"The row {_named(self._keys[index])} has a new `effect` and a new "
+                "`multiplier`, which disagree. Edit one, or drop the other column."
+            )
+        return np.where(changes[0] > changes[1], *both)
 
     def ends(self, name: str, is_whole: bool = False) -> Floats:
         """Return each row's figure at its start and at its end, as (n_rows, 2)."""

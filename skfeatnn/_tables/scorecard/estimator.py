@@ -19,7 +19,6 @@ from skfeatnn._binning.cuts import MAX_BINS
 from skfeatnn._input.caller import warn
 from skfeatnn._input.values import Floats
 from skfeatnn._model.additive import AdditiveHead
-from skfeatnn._model.predictor import Predictor
 from skfeatnn._tables.life_cycle import ReportingModel
 from skfeatnn._tables.reports.breakdown import Breakdown
 from skfeatnn._tables.scorecard import card
@@ -108,14 +107,8 @@ class Scorecard(ReportingModel):
                     data, self.n_bins, self.interpolate, rules, progress
                 )
             self._keep(predictor)
-        self._note_training(data, constraints.signs, predictor.scores(data.values))
+        self._finish(data, constraints, predictor.scores(data.values), X, sample_weight)
         return self
-
-    def _keep(self, predictor: Predictor) -> None:
-        self._predictor_ = predictor
-
-    def _rescale(self, factor: float, shift: Floats) -> None:
-        self._keep(self._predictor_.rescaled(factor, shift))
 
     def table(self) -> pd.DataFrame:
         """Return the whole model.
@@ -135,7 +128,10 @@ class Scorecard(ReportingModel):
             of y, and an `effect` on the scale of its link. `is_reversed` marks the
             terms whose effects run against their own rates, as correlated columns' can.
             `std_error` is that of `log_odds` or `effect`, with the rows taken as given.
-            A `condition` has at most 160 characters, and `full_condition` is whole.
+            Under a log link or with an exposure, a regressor adds each row's
+            `exposure`, its `observed` and `expected` totals, and under a log link its
+            `multiplier`. A `condition` has at most 160 characters, and `full_condition`
+            is whole.
 
         Examples
         --------
@@ -165,10 +161,12 @@ class Scorecard(ReportingModel):
         pandas.DataFrame
             As from `table`.
         """
-        data = self._read_labelled(X, y, sample_weight)
-        head = card.head_of(self._predictor_)
+        data, _ = self._read_labelled(X, y, sample_weight)
+        predictor, target = self._predictor_, data.target
+        head, scores = card.head_of(predictor), predictor.fitted_scores(data.values)
+        rates = predictor.loss.inverse_link(target.with_offset(scores))
         return self._table_of(
-            card.counted(head, data, head.partitions.places(data.values))
+            card.counted(head, target, head.partitions.places(data.values), rates)
         )
 
     def get_bins(self) -> dict[str, Any]:
@@ -222,7 +220,10 @@ class Scorecard(ReportingModel):
         array([620, 560])
         """
         ends = self._edited_effects(EditedTable(table, self.table()))
-        head = with_effects(card.head_of(self._predictor_), ends)
+        head = with_effects(
+            card.head_of(self._predictor_), ends[: len(self._fitted_rows())]
+        )
+        head = head if is_classifier(self) else card.with_expected(head, np.nan)
         names = self._schema_.names
         signs = {names.index(name): sign for name, sign in self.monotonic_cst_.items()}
         if broken := broken_directions(head, signs):
@@ -240,7 +241,7 @@ class Scorecard(ReportingModel):
 
         `gain` is the log marginal likelihood that each adds, in nats.
         """
-        table, terms = self.table(), card.head_of(self._predictor_).terms
+        table, terms = self._fitted_rows(), card.head_of(self._predictor_).terms
         gains = np.array([term.gain for term in terms if term.position is None])
         rows = table.iloc[len(table) - len(gains) :].drop(
             columns=["condition", "full_condition"]
@@ -264,9 +265,18 @@ class Scorecard(ReportingModel):
         figures = self._figures(card.counts_of(counted))
         if len(counted.intercept) == 1:
             figures["std_error"] = card.std_errors(counted)
-        figures["is_reversed"] = card.reversed_rows(counted, is_classifier(self))
+        figures["is_reversed"] = card.reversed_rows(counted)
         figures["full_condition"] = card.full_conditions(counted)
-        return pd.DataFrame(card.describe(self._predictor_) | figures)
+        table = pd.DataFrame(card.describe(self._predictor_) | figures)
+        if not self._predictor_.offsets.columns:
+            return table
+        given = card.offset_rows(self._predictor_, getattr(self, "_points_", None))
+        rows = pd.DataFrame(given).assign(count=table["count"][0])
+        return pd.concat([table, rows], ignore_index=True)
+
+    def _fitted_rows(self) -> pd.DataFrame:
+        """Return `table`, without the lines of the offset and the exposure."""
+        return self.table()[: len(card.counts_of(card.head_of(self._predictor_)))]
 
     def _term_names(self) -> list[str]:
         return card.term_names(self._predictor_)
@@ -280,7 +290,7 @@ class Scorecard(ReportingModel):
         is_cut = ~table.condition.str.fullmatch("all others(, or missing)?")
         table["condition"] = table.condition.mask(is_cut, table.pop("full_condition"))
         table["feature"] = table.feature.mask(
-            table.index >= len(table) - len(self.interactions_), "interaction"
+            table.feature.isin(self.interactions_.feature), "interaction"
         )
         return "The card", table
 

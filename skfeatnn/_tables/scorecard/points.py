@@ -38,8 +38,11 @@ class PointsScale:
         terms = tuple(
             term.mapped(lambda points: points.round() + 0.0) for term in head.terms
         )
+        offset = predictor.offset and replace(predictor.offset, factor=self.factor)
         return replace(
-            predictor, head=replace(head, terms=terms, intercept=head.intercept.round())
+            predictor,
+            offset=offset,
+            head=replace(head, terms=terms, intercept=head.intercept.round()),
         )
 
     def in_log_odds(self, points: Floats) -> Floats:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from skfeatnn._tables.scorecard import card
 from skfeatnn._tables.scorecard.editing import EditedTable
 from skfeatnn._tables.scorecard.estimator import Scorecard
 from skfeatnn._tables.tasks import TableRegressor
+from skfeatnn._target.links import LOG
 from skfeatnn._target.rates import mean_columns
 
 
@@ -27,9 +30,19 @@ class ScorecardRegressor(Scorecard, TableRegressor):
 
     Parameters
     ----------
-    loss : {"squared_error", "poisson", "gamma", "log_loss"}, default="squared_error"
-        "poisson" is for y of at least 0 and "gamma" for y above 0, both with a log
-        link. "log_loss" is for shares from 0 to 1, with a logit link.
+    loss : str, default="squared_error"
+        "poisson" and "tweedie" are for y of at least 0 and "gamma" for y above 0, all
+        with a log link. "log_loss" is for shares from 0 to 1, with a logit link.
+        "quantile" predicts a quantile, and not the mean.
+    power : float, default=1.5
+        Tweedie's power, from Poisson's 1 to gamma's 2.
+    quantile : float, default=0.5
+        The share of y that lies below a quantile's prediction.
+    offset : column, optional
+        A column of X that is added to the raw score as it is, and is no feature.
+    exposure : column, optional
+        A column of X that the prediction is proportional to, such as years insured. y
+        is then a total. It is no feature.
     max_interactions, n_bins, max_features, max_bins, min_bin_size, fixed_rows
         As in :class:`ScorecardClassifier`.
     interpolate, monotonic_cst, reason_codes, categorical_features
@@ -60,6 +73,10 @@ class ScorecardRegressor(Scorecard, TableRegressor):
         self,
         *,
         loss: str = "squared_error",
+        power: float = 1.5,
+        quantile: float = 0.5,
+        offset: str | int | None = None,
+        exposure: str | int | None = None,
         max_interactions: int = 20,
         n_bins: int = 32,
         max_features: int | None = None,
@@ -77,6 +94,10 @@ class ScorecardRegressor(Scorecard, TableRegressor):
         initial_features: Sequence[Sequence[tuple[Any, str, Any]]] | None = None,
     ) -> None:
         self.loss = loss
+        self.power = power
+        self.quantile = quantile
+        self.offset = offset
+        self.exposure = exposure
         self.max_interactions = max_interactions
         self.n_bins = n_bins
         self.max_features = max_features
@@ -129,9 +150,29 @@ class ScorecardRegressor(Scorecard, TableRegressor):
         return SqlWriter(self._predictor_, dialect).prediction()
 
     def _edited_effects(self, table: EditedTable) -> Floats:
-        return table.ends("effect")[..., None]
+        is_tariff = self._loss.link is LOG
+        return (table.effects_or_multipliers() if is_tariff else table.ends("effect"))[
+            ..., None
+        ]
+
+    def _rescale(self, factor: float, shift: Floats) -> None:
+        is_known = factor == 1 and self._loss.link is LOG
+        head = card.with_expected(
+            card.head_of(self._predictor_), math.exp(shift[0]) if is_known else np.nan
+        )
+        self._keep(replace(self._predictor_, head=head).rescaled(factor, shift))
 
     def _figures(self, counts: NDArray[np.float64]) -> dict[str, Any]:
-        return mean_columns(counts) | card.effect_columns(
+        figures = mean_columns(counts) | card.effect_columns(
             self._predictor_, None, ["effect"]
         )
+        if self._loss.link is LOG:
+            for name in [name for name in figures if name.startswith("effect")]:
+                figures[name.replace("effect", "multiplier")] = np.exp(figures[name])
+        if self._loss.link is LOG or self._predictor_.exposure is not None:
+            figures |= {
+                "exposure": counts[:, 2],
+                "observed": counts[:, 1],
+                "expected": counts[:, 3],
+            }
+        return figures

@@ -29,7 +29,8 @@ def with_std_errors(head: AdditiveHead, fitted: Fitted) -> AdditiveHead:
     fit, values = fitted.fit, fitted.data.values
     if fit.loss.n_scores > 1 or sum(len(t.rows) for t in head.terms) > MAX_CARD_ROWS:
         return head
-    weights = fit.weights / fit.weights.sum()
+    weights = fitted.data.target.reweighted().exposures
+    weights = weights / weights.sum()
     places = head.partitions.places(values)
     pairs = [
         _inputs_of(*each, values, weights)

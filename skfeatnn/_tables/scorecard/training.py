@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from skfeatnn._additive.column_rows import column_rows
 from skfeatnn._additive.model import (
@@ -24,10 +25,11 @@ from skfeatnn._binning.bins import Bins
 from skfeatnn._binning.cuts import MAX_BINS, Cuts
 from skfeatnn._features.bin_formulas import formula_of
 from skfeatnn._input.columns import Column
-from skfeatnn._input.values import Floats
+from skfeatnn._input.values import Floats, Values
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.additive import AdditiveHead, Row, Term
 from skfeatnn._model.conditions import Formula
+from skfeatnn._model.partitions import sums_by_place
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._tables.scorecard.card import (
     by_term,
@@ -157,7 +159,7 @@ def _sound_rows(
     features: list[Formula] = []
     for term, is_reversed, shares in zip(
         head.terms,
-        reversed_terms(head, target.has_classes),
+        reversed_terms(head),
         by_term(head, weights[1:] / weights[0]),
         strict=True,
     ):
@@ -201,8 +203,7 @@ def _predictor(
 ) -> Predictor:
     """Centre each column's effects, and then set unseen states and the intercept."""
     schema, values, target = data.schema, data.values, data.target.reweighted()
-    loss, weights = target.loss, target.weights
-    start = loss.best_constant(target.observed, weights)
+    loss, start = target.loss, target.constant()
     # An unseen state meets no interaction, so its row makes up their mean effect.
     shifts = defaultdict(list)
     alone = card_of(schema, AdditiveHead(tuple(interactions), start), loss)
@@ -217,20 +218,54 @@ def _predictor(
     columns = [Term(p, tuple(rows)) for p, rows in sorted(by_column.items())]
     head = AdditiveHead((*columns, *interactions), start)
     places = head.partitions.places(values)
-    terms = list(counted(head, data, places).terms)
-    for index, (position, term) in enumerate(
-        zip(sorted(by_column), terms, strict=False)
-    ):
-        shares = np.bincount(places[index], weights, len(term.rows)) / weights.sum()
-        terms[index] = _centred(term, shares, shifts[position])
-    scores = np.tile(start, (values.n_rows, 1))
+    terms, scores = list(head.terms), np.tile(start, (values.n_rows, 1))
+    for index, position in enumerate(sorted(by_column)):
+        term = _with_heights(terms[index], places[index], values, data.target.counts)
+        shares = np.bincount(places[index], target.exposures, len(term.rows))
+        terms[index] = _centred(term, shares / shares.sum(), shifts[position])
     for term, of_term in zip(terms, places, strict=True):
         for score, column_of_scores in enumerate(scores.T):
             column_of_scores += term.parts(of_term, values, score)
-    intercept = start + balancing_shift(loss, scores, target.observed, weights)
-    head = AdditiveHead(tuple(terms), intercept, data.target.tallies().sum(axis=0))
+    scores = target.with_offset(scores)
+    judged = (
+        _left_out(scores, target, fitted.fit.n_measured)
+        if target.is_quantile
+        else scores
+    )
+    shift = balancing_shift(loss, judged, target.observed, target.total_weights)
+    factor, raw_shift = target.to_raw
+    rates = target.raw_loss.inverse_link((scores + shift) * factor + raw_shift)
+    head = counted(
+        AdditiveHead(tuple(terms), start + shift), data.target, places, rates
+    )
     return card_of(
-        schema, with_std_errors(head, fitted).rescaled(*target.to_raw), target.raw_loss
+        schema,
+        with_std_errors(head, fitted).rescaled(factor, raw_shift),
+        target.raw_loss,
+    )
+
+
+def _left_out(scores: Floats, target: Target, n_parameters: float) -> Floats:
+    """Estimate each row's score had it been left out, as a quantile hugs its own rows."""
+    gradients, curvatures = (
+        target.weights[:, None] * each
+        for each in target.loss.derivatives(scores, target.observed)
+    )
+    return scores + n_parameters * gradients / curvatures.sum()
+
+
+def _with_heights(
+    term: Term, places: NDArray[Any], values: Values, weights: Floats
+) -> Term:
+    if (heights := term.heights(places, values)) is None:
+        return term
+    sums, totals = sums_by_place(
+        places, len(term.rows), np.column_stack([weights * heights, weights])
+    ).T
+    means = (sums / totals.clip(1e-300)).tolist()
+    return replace(
+        term,
+        rows=tuple(replace(r, height=h) for r, h in zip(term.rows, means, strict=True)),
     )
 
 

@@ -51,6 +51,7 @@ class Task(NamedTuple):
     weights: Floats
     offsets: Floats
     loss: int
+    shape: tuple[float, float]
     unit: float
     gain: float
 
@@ -212,7 +213,7 @@ def train(
         batch = Batch(task.y, task.weights, rows, 1 / n_rows)
         if task.loss != CLASSES:
             total += deviance_loss(
-                task.loss, task.unit, task.gain, scores, batch, errors
+                task.loss, task.shape, task.unit, task.gain, scores, batch, errors
             )
         elif sizes[-1] == 1:
             total += logistic_loss(False, scores, batch, errors)[0]
