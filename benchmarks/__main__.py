@@ -24,6 +24,7 @@ NEEDS = {
             "selection",
             "rules",
             "scorecard",
+            "sql",
             "explanations",
             "models",
         ],

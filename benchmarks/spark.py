@@ -34,8 +34,26 @@ def awkward_table() -> tuple[pd.DataFrame, np.ndarray]:
     X["opened"] = start + pd.to_timedelta(rng.integers(900, size=N_ROWS) + 100 * y, "h")
     X["paid"] = (X.opened - pd.to_timedelta(200 * y, "h")).dt.tz_localize("UTC")
     X["opened"] += pd.to_timedelta(rng.integers(400, size=N_ROWS), "h")
-    X["category 0"] = X["category 0"].cat.rename_categories({"a": "o'wn \\"})
+    X["category 0"] = X["category 0"].cat.rename_categories(
+        {"a": "o'wn \\ ${env:HOME} 5%"}
+    )
     return X.rename(columns={"number 0": 'a `"b\\'}), y
+
+
+def other_reasons(
+    spark: SparkSession, model: ScorecardClassifier, X: pd.DataFrame
+) -> int:
+    codes = (
+        model.reason_table(X).query("rank == 2").set_index("row").code.astype(object)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        X.assign(code=codes).to_parquet(f"{folder}/loans", coerce_timestamps="us")
+        spark.read.parquet(f"{folder}/loans").createOrReplaceTempView("loans")
+        return (
+            spark.sql(model.to_sql_query("loans", "spark"))
+            .filter("NOT (reason_2 <=> code)")
+            .count()
+        )
 
 
 def run() -> None:
@@ -68,11 +86,17 @@ def run() -> None:
             start = time.perf_counter()
             gap, n_wrong = errors.first()
             elapsed = time.perf_counter() - start
+            n_other = (
+                other_reasons(spark, model, X[:N_TRAINING])
+                if hasattr(model, "to_sql_query")
+                else np.nan
+            )
         rows.append(
             {
                 "model": name,
                 "largest gap in probability": gap,
                 "wrong labels": n_wrong,
+                "wrong second reasons": n_other,
                 "time over predict_proba's": elapsed
                 / seconds(partial(model.predict_proba, X)),
             }

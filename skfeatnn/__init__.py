@@ -4,6 +4,7 @@ from skfeatnn._constructor.estimator import FringeFeatureConstructor
 from skfeatnn._constructor.report import Feature, Generation
 from skfeatnn._constructor.trees import DecisionTree
 from skfeatnn._encoder.estimator import ThermometerEncoder
+from skfeatnn._export.onnx_model import to_onnx
 from skfeatnn._model.conditions import Condition
 from skfeatnn._network.classifier import BackpropClassifier
 from skfeatnn._network.regressor import BackpropRegressor
@@ -37,4 +38,5 @@ __all__ = [
     "ScorecardRegressor",
     "ThermometerEncoder",
     "from_json",
+    "to_onnx",
 ]

@@ -45,8 +45,6 @@ class AdditiveFit:
         self.scores = self.with_offset(np.tile(self.constant, (design.n_rows, 1)))
         # How much noise is left, against what the loss expects.
         self.spread = 1.0
-        # How many parameters the data, and not the prior, decide.
-        self.n_measured = 0.0
         # The columns that stand out alone share variances, and the others share theirs.
         self.shared_variances = np.tile(FIRST_VARIANCES, (2, 1))
         self.variances = FIRST_VARIANCES[design.kinds]
@@ -237,8 +235,7 @@ class AdditiveFit:
         # MacKay's gamma: the share of a parameter that the data, not the prior, decide.
         measured = 1 - self.precisions[:, None] * covariance.variances
         measured = (measured * (covariance.variances > 0)).sum(axis=1).clip(0)
-        self.n_measured = float(measured.sum())
-        n_spare = max(self.freedom - self.n_measured, 0.1 * self.freedom)
+        n_spare = max(self.freedom - measured.sum(), 0.1 * self.freedom)
         self.spread = self.loss.spread(self.scores, self.y, self.weights, n_spare)
         self._measure_groups(measured)
         squares = (self.parameters**2).sum(axis=1) / design.scales

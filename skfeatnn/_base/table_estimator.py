@@ -13,6 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skfeatnn._base.checks import check_argument
 from skfeatnn._base.estimator import Estimator
+from skfeatnn._export.onnx_features import FeatureNodes
+from skfeatnn._export.onnx_graph import Columns, Graph
+from skfeatnn._export.onnx_model import feature_columns
 from skfeatnn._input.formatting import unique_names
 from skfeatnn._input.schema import Schema
 from skfeatnn._input.table import Table
@@ -114,6 +117,11 @@ class FeatureTransformer(TransformerMixin, TableEstimator):
 
     def _outputs(self) -> Sequence[Any]:
         return self._feature_map_.features
+
+    def _onnx_transform(self, graph: Graph, columns: Columns) -> Columns:
+        return feature_columns(
+            graph, FeatureNodes(graph, self._feature_map_, columns).blocks()
+        )
 
     def _evaluate(self, table: Table, feature_map: FeatureMap) -> NDArray[np.float32]:
         self._check_size(table, len(feature_map))

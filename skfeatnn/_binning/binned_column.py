@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._binning.bins import Bins
-from skfeatnn._binning.cuts import MAX_BINS, fixed_cuts
+from skfeatnn._binning.cuts import MAX_BINS, fixed_cuts, for_either_precision
 from skfeatnn._binning.histogram import Histogram, histogram_of
 from skfeatnn._binning.mdl import mdl_boundaries
 from skfeatnn._binning.rounding import cuts_below, half_span, roundest
@@ -102,6 +102,7 @@ def bin_column(
         ranks = np.unique(np.concatenate([ranks, jumps, wide]))
     cuts, places = cuts_below(values, ranks, column.kind)
     is_jump, is_wide = np.isin(ranks, jumps), np.isin(ranks, wide)
+    cuts = for_either_precision(cuts, values)
     return BinnedColumn(column, cuts, histogram, False, places, is_jump, is_wide)
 
 

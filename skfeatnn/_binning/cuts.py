@@ -14,6 +14,7 @@ from skfeatnn._binning.rounding import cuts_below, midpoints, roundest
 from skfeatnn._input.columns import Column
 from skfeatnn._input.quantiles import quantile_boundaries
 from skfeatnn._input.settings import lists_by_position, read_setting
+from skfeatnn._input.singles import decimal_of, threshold_for, twin_of
 from skfeatnn._input.table import Table
 from skfeatnn._input.values import Floats
 
@@ -43,13 +44,26 @@ def choose_cuts(column: Column, histogram: Histogram, binning: Binning) -> Float
         return fixed
     values, kind = histogram.values, column.kind
     if strategy == "uniform":
-        return _uniform_cuts(values, n_bins, kind)
+        return for_either_precision(_uniform_cuts(values, n_bins, kind), values)
     if strategy == "quantile":
         ranks = quantile_boundaries(histogram.weights, n_bins)
-        return cuts_below(values, ranks, kind).cuts
+        return for_either_precision(cuts_below(values, ranks, kind).cuts, values)
     assert histogram.cells is not None
     ranks = mdl_boundaries(histogram.cells, MAX_BINS)
-    return midpoints(values[ranks - 1], values[ranks], kind)
+    return for_either_precision(
+        midpoints(values[ranks - 1], values[ranks], kind), values
+    )
+
+
+def for_either_precision(cuts: Floats, seen: Floats) -> Floats:
+    """Lower each cut to its twin in single precision, unless a value is between."""
+    with np.errstate(over="ignore"):
+        is_above_twin = cuts.astype(np.float32) < cuts
+    lowered = cuts.copy()
+    lowered[is_above_twin] = [*map(twin_of, cuts[is_above_twin].tolist())]
+    return np.where(
+        np.searchsorted(seen, lowered) == np.searchsorted(seen, cuts), lowered, cuts
+    )
 
 
 def fixed_cuts(column: Column, given: Floats | None) -> Floats | None:
@@ -124,7 +138,7 @@ def _column_cuts(column: Column, cuts: list[Any]) -> NDArray[np.float64]:
         raise ValueError(
             f"`cuts` for column {column.name!r} must be finite and rising, not {cuts}."
         )
-    return numbers
+    return np.array([*map(threshold_for, numbers.tolist())])
 
 
 def cuts_by_column(
@@ -133,7 +147,7 @@ def cuts_by_column(
     """Lay out the fitted cuts of quantities just as the `cuts` setting takes them."""
     return {
         column.name if table.has_names else column.position: (
-            numbers
+            np.array([*map(decimal_of, numbers.tolist())])
             if column.kind == "number"
             else np.array([column.to_value(cut) for cut in numbers], dtype=object)
         )

@@ -17,11 +17,19 @@ from skfeatnn._base.table_estimator import FeatureTransformer
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import MAX_BINS
 from skfeatnn._constructor.construction import Construction, Recipe, construct
-from skfeatnn._constructor.inputs import inputs_of, output_matrix, sparse_output
+from skfeatnn._constructor.inputs import (
+    inputs_of,
+    onnx_blocks,
+    output_matrix,
+    sparse_output,
+)
 from skfeatnn._constructor.report import Describer, FeatureList, Generation
 from skfeatnn._constructor.residual import construct_on_residuals
 from skfeatnn._constructor.stages import Limits
 from skfeatnn._constructor.sufficiency import beyond_the_input, features_suffice
+from skfeatnn._export.onnx_features import FeatureNodes
+from skfeatnn._export.onnx_graph import Columns, Graph
+from skfeatnn._export.onnx_model import feature_columns
 from skfeatnn._features.constraints import read_barriers, read_features
 from skfeatnn._input.pooling import FEW_LEVELS, Pooling
 from skfeatnn._input.table import Table
@@ -285,6 +293,10 @@ class FringeFeatureConstructor(CallbackSupportMixin, FeatureTransformer):
 
     def _outputs(self) -> list[Any]:
         return [feature.formula for feature in self.features_]
+
+    def _onnx_transform(self, graph: Graph, columns: Columns) -> Columns:
+        nodes = FeatureNodes(graph, self._feature_map_, columns)
+        return feature_columns(graph, onnx_blocks(graph, nodes, self._outputs()))
 
     def staged_transform(self, X: Any) -> Iterator[NDArray[np.float32]]:
         """Evaluate the features of each generation in turn.

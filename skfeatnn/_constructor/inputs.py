@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from skfeatnn._binning.binned_table import BinnedTable
+from skfeatnn._export.onnx_features import FeatureNodes
+from skfeatnn._export.onnx_graph import Graph
 from skfeatnn._features.thermometer import code_of
 from skfeatnn._input.columns import Column
 from skfeatnn._input.values import Floats, SparseColumn, Values
@@ -100,3 +102,25 @@ def sparse_output(outputs: Sequence[Any], values: Values) -> sparse.csr_array:
     starts = np.cumsum([0, *map(len, rows)])
     parts = np.concatenate(entries), np.concatenate(rows), starts
     return sparse.csr_array(sparse.csc_array(parts, (values.n_rows, len(outputs))))
+
+
+def onnx_blocks(
+    graph: Graph, nodes: FeatureNodes, outputs: Sequence[Any]
+) -> Iterator[tuple[list[int], str]]:
+    """Like `output_matrix`, in a graph. `nodes` has the outputs that are no `Input`."""
+    of_formulas = [
+        i for i, output in enumerate(outputs) if not isinstance(output, Input)
+    ]
+    for indices, block in nodes.blocks():
+        yield [of_formulas[index] for index in indices], block
+    for index, output in enumerate(outputs):
+        if isinstance(output, Input):
+            numbers = nodes.quantities(output.column)
+            for infinity, end in zip((-np.inf, np.inf), output.ends, strict=True):
+                numbers = graph.add(
+                    "Where", graph.add("Equal", numbers, infinity), float(end), numbers
+                )
+            numbers = graph.add(
+                "Where", graph.is_gap(numbers), float(output.column.median), numbers
+            )
+            yield [index], graph.add("Clip", numbers, -_LARGEST, _LARGEST)

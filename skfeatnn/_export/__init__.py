@@ -1,1 +1,1 @@
-"""A predictor as SQL or as ONNX."""
+"""A predictor as SQL, ONNX or PMML."""

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import reduce
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from skfeatnn._export.onnx_graph import Graph
+from skfeatnn._export.onnx_graph import Columns, Graph
 from skfeatnn._input.columns import OTHER, Column
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._model.forest import Forest
 from skfeatnn._model.ramp import Ramp
 from skfeatnn._model.weighted_sums import WeightedSums
-
-
-def is_text(column: Column) -> bool:
-    return column.content in ("text", "mixed")
+from skfeatnn._sql.syntax import text_of
 
 
 class FeatureNodes:
@@ -27,38 +26,66 @@ class FeatureNodes:
     The feature map itself fills those tables, from an example of each bin.
     """
 
-    def __init__(
-        self, graph: Graph, feature_map: FeatureMap, inputs: list[str]
-    ) -> None:
+    def __init__(self, graph: Graph, feature_map: FeatureMap, inputs: Columns) -> None:
         self._graph, self._map, self._inputs = graph, feature_map, inputs
         self._binned: dict[Any, tuple[str, Values]] = {}
 
     def sums(self, weights: Floats) -> list[str]:
         """Return tensors of shape (n, width) that add up to the weighted sums."""
-        graph, groups = self._graph, defaultdict(list)
-        for index, feature in enumerate(self._map.features):
-            is_alone = len(feature.columns) == 1
-            key = (
-                (min(feature.columns), isinstance(feature, Ramp)) if is_alone else None
-            )
-            groups[key].append(index)
-        parts = []
-        for key, indices in groups.items():
-            features: list[Any] = [self._map.features[index] for index in indices]
-            if key is None:
-                holds = graph.add("Concat", *map(self._holds, features), axis=1)
-                parts.append(
-                    graph.add("MatMul", graph.cast(holds, float), weights[indices])
-                )
-            elif key[1]:
-                parts.append(
-                    graph.add("MatMul", self._heights(features), weights[indices])
-                )
-            else:
+        graph, parts = self._graph, []
+        for is_tabled, indices, features in self._groups():
+            if is_tabled:
                 bins, examples = self._grid_bins(features[0].conditions[0].column)
                 sums = WeightedSums(FeatureMap(tuple(features)), weights[indices])
                 parts.append(graph.add("Gather", sums.of_rows(examples), bins))
+            else:
+                parts.append(
+                    graph.add("MatMul", self._computed(features), weights[indices])
+                )
         return parts
+
+    def blocks(self) -> Iterator[tuple[list[int], str]]:
+        """Yield some features' indices, and the features, as (n, n_indices)."""
+        graph = self._graph
+        for is_tabled, indices, features in self._groups():
+            if not is_tabled:
+                yield indices, self._computed(features)
+                continue
+            bins, examples = self._grid_bins(features[0].conditions[0].column)
+            holds = FeatureMap(tuple(features)).holds(examples)
+            # A bit for each of very many levels would make a very large table.
+            is_single = holds.sum(axis=1) == 1
+            if is_single.any():
+                column = graph.add("Unsqueeze", bins, np.ones(1, np.int64))
+                found = graph.add(
+                    "Equal", column, holds[is_single].argmax(axis=1).astype(np.int64)
+                )
+                yield [*compress(indices, is_single)], graph.cast(found, float)
+            if not is_single.all():
+                found = graph.add("Gather", holds[~is_single].T.copy(), bins)
+                yield [*compress(indices, ~is_single)], graph.cast(found, float)
+
+    def _groups(self) -> Iterator[tuple[bool, list[int], list[Any]]]:
+        """Yield one column's tests, which make a table, its ramps, or conjunctions."""
+        groups = defaultdict(list)
+        for index, feature in enumerate(self._map.features):
+            is_alone = len(feature.columns) == 1
+            groups[
+                (min(feature.columns), isinstance(feature, Ramp)) if is_alone else None
+            ].append(index)
+        for key, indices in groups.items():
+            yield (
+                key is not None and not key[1],
+                indices,
+                [self._map.features[i] for i in indices],
+            )
+
+    def _computed(self, features: list[Any]) -> str:
+        if isinstance(features[0], Ramp):
+            return self._heights(features)
+        return self._graph.cast(
+            self._graph.add("Concat", *map(self._holds, features), axis=1), float
+        )
 
     def _holds(self, formula: Any) -> str:
         """Return where a formula holds, of shape (n, 1)."""
@@ -71,8 +98,10 @@ class FeatureNodes:
 
     def _heights(self, ramps: list[Ramp]) -> str:
         """Return the heights of one column's ramps, of shape (n, n_ramps)."""
-        add, given = self._graph.add, self._input(ramps[0].column)
-        value = add("Where", self._is_gap(given), [ramp.gap for ramp in ramps], given)
+        add, given = self._graph.add, self.numbers(ramps[0].column)
+        value = add(
+            "Where", self._graph.is_gap(given), [ramp.gap for ramp in ramps], given
+        )
         for code in sorted({code for ramp in ramps for code, _ in ramp.special}):
             stand_ins = [dict(ramp.special).get(code, code) for ramp in ramps]
             value = add("Where", add("Equal", given, code), stand_ins, value)
@@ -126,50 +155,63 @@ class FeatureNodes:
             self._binned[key] = flat, Values({column.position: examples}, len(examples))
         return self._binned[key]
 
+    def quantities(self, column: Column) -> str:
+        """Return a number, or the place of a level in its order, of shape (n, 1)."""
+        if not column.has_levels:
+            return self.numbers(column)
+        bins, examples = self._bins(column, [])
+        return self._graph.add("Gather", examples[column.position][:, None], bins)
+
     def _of_number(self, column: Column, edges: list[float]) -> tuple[str, Floats]:
-        add, lowest = self._graph.add, np.array([-np.inf, *edges])
-        # NaN reaches no edge, and so has bin 0.
-        reached = self._graph.cast(
-            add("GreaterOrEqual", self._input(column), lowest), np.int64
-        )
-        return add("ReduceSum", reached, np.array([1], np.int64)), np.append(
+        lowest = [-np.inf, *edges]
+        return self._graph.count_reached(self.numbers(column), lowest), np.append(
             np.nan, lowest
         )
 
     def _of_levels(self, column: Column) -> tuple[str, Floats]:
-        graph, given, n_levels = self._graph, self._input(column), len(column.levels)
+        graph, given, n_levels = self._graph, self.numbers(column), len(column.levels)
         # A level with no place in an order gets no bin, so the runtime refuses it.
         other = n_levels + 1 + (column.kind == "ordered")
-        forms = column.forms | {"" if is_text(column) else np.nan: np.nan}
-        slots = [n_levels if code != code else int(code) for code in forms.values()]
-        if is_text(column):
+        slots = {
+            form: n_levels if code != code else int(code)
+            for form, code in column.forms.items()
+        }
+        if self._inputs.is_text(column.position):
+            texts = {text_of(column, form): slot for form, slot in slots.items()} | {
+                "": n_levels
+            }
             bins = graph.add(
                 "LabelEncoder",
                 given,
                 domain="ai.onnx.ml",
-                keys_strings=[str(form) for form in forms],
-                values_int64s=slots,
+                keys_strings=list(texts),
+                values_int64s=list(texts.values()),
                 default_int64=other,
             )
         else:
-            keys = np.array(list(forms)[:-1], dtype=float)
-            if len(np.unique(keys)) < len(keys):
+            # A selector's output may have been text, where the graph has the numbers.
+            numbers = {float(form): slot for form, slot in slots.items() if form != ""}
+            if len(numbers) < len(slots.keys() - {""}):
                 raise ValueError(
                     f"Column {column.name!r} has levels that a double cannot tell "
                     "apart. Convert it to text before fitting."
                 )
+            keys = sorted(numbers)
+            place = graph.count_reached(given, keys)
             is_key = graph.add(
-                "Concat", graph.add("Equal", given, keys), self._is_gap(given), axis=1
+                "Equal", given, graph.add("Gather", [np.nan, *keys], place)
             )
-            steps = np.array(slots, np.int64)[:, None] - other
-            bins = graph.add(
-                "Add",
-                graph.add("MatMul", graph.cast(is_key, np.int64), steps),
-                np.int64(other),
+            of_keys = graph.add(
+                "Gather", np.array([other, *map(numbers.get, keys)], np.int64), place
             )
+            of_others = graph.add(
+                "Where", graph.is_gap(given), np.int64(n_levels), np.int64(other)
+            )
+            bins = graph.add("Where", is_key, of_keys, of_others)
         return bins, np.append(np.arange(n_levels), [np.nan, OTHER])
 
-    def _input(self, column: Column) -> str:
+    def numbers(self, column: Column) -> str:
+        """Return a column's input, with each special code in double precision."""
         if column.kind == "empty":
             shape = self._graph.add("Shape", self._inputs[column.position])
             return self._graph.add("Expand", np.nan, shape)
@@ -178,7 +220,9 @@ class FeatureNodes:
                 f"Column {column.name!r} holds {column.content} values, which ONNX has "
                 "no type for. Convert it to a number, such as days, before fitting."
             )
-        return self._inputs[column.position]
-
-    def _is_gap(self, tensor: str) -> str:
-        return self._graph.add("Not", self._graph.add("Equal", tensor, tensor))
+        given = self._inputs[column.position]
+        for twin, code in column.twin_codes.items():
+            given = self._graph.add(
+                "Where", self._graph.add("Equal", given, twin), code, given
+            )
+        return given

@@ -2,136 +2,194 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
 from skfeatnn._input.values import Floats
-from skfeatnn._model.additive import AdditiveHead
-from skfeatnn._model.conditions import Condition
+from skfeatnn._model.additive import AdditiveHead, Row, Term
+from skfeatnn._model.conditions import Condition, Junction
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._model.ramp import Ramp
 from skfeatnn._sql.dialects import syntax_of
-from skfeatnn._sql.predicates import chain, is_unreadable
+from skfeatnn._sql.predicates import chain, is_unreadable, is_wrong_offset, of_quantity
 from skfeatnn._sql.syntax import double, number
+from skfeatnn._target.links import IDENTITY
 from skfeatnn._target.losses import LogLoss
 
-# With no GREATEST, the text of a label grows with the square of the classes.
-_MAX_COMPARED_CLASSES = 12
+# Past this, EXP overflows, which is an error in several engines.
+_MAX_EXPONENT = 700
 
 Branches = list[tuple[str, str]]
 
 
 class SqlWriter:
-    """Each public method returns a whole expression, NULL where `predict` refuses."""
+    """Each output is a whole expression, which is NULL where `predict` refuses."""
 
     def __init__(self, predictor: Predictor, dialect: str | None) -> None:
-        self._predictor, self._syntax = predictor, syntax_of(dialect)
-        self._features: tuple[Any, ...] = predictor.feature_map.features
+        self.predictor, self.syntax = predictor, syntax_of(dialect)
+        by_key = defaultdict(list)
+        for name in predictor.schema.names:
+            by_key[self.syntax.name_key(name)].append(name)
+        for position in predictor.positions:
+            if (
+                len(
+                    alike := by_key[
+                        self.syntax.name_key(predictor.schema.names[position])
+                    ]
+                )
+                > 1
+            ):
+                raise ValueError(
+                    f"The columns {alike} would have one name in the database. Rename "
+                    "one before fitting."
+                )
 
     def by_rule(self, outputs: Sequence[Any]) -> str:
         """Give the output of the first rule that holds. The last is the default's."""
-        *values, default = map(self._syntax.value, outputs)
-        tests = [premise.predicate(self._syntax) for premise in self._features]
-        return self._guarded(list(zip(tests, values, strict=True)), default)
+        *values, default = map(self.syntax.value, outputs)
+        premises = self.predictor.feature_map.of_kind(Condition, Junction)
+        tests = [premise.predicate(self.syntax) for premise in premises]
+        return self.guarded(default, list(zip(tests, values, strict=True)))
 
     def score(self) -> str:
-        return self._guarded([], self._sum(np.ones(1)))
+        return self.guarded(self._sum(np.ones(1)))
 
     def prediction(self, index: int = 0) -> str:
         """Give a regressor's prediction, or the probability of one class."""
-        loss = self._predictor.loss
+        loss = self.predictor.loss
         if loss.n_scores == 1:
             sign = 2 * index - 1 if isinstance(loss, LogLoss) else 1
-            score = self._sum(np.full(1, sign))
-            prediction, exposure = loss.link.sql.format(score), self._predictor.exposure
-            size = f"{self._syntax.name(exposure.name)} * " if exposure else ""
-            return self._guarded([], size + prediction)
+            return self.guarded(self.linked(self._sum(np.full(1, sign))))
         scores = np.eye(loss.n_scores)
         odds = [
-            f"EXP({self._sum(unit - scores[index])})"
+            f"EXP({self._bounded(self._sum(unit - scores[index]))})"
             for unit in np.delete(scores, index, 0)
         ]
-        return self._guarded([], f"1 / {chain(' + ', ['1', *odds])}")
+        return self.guarded(f"1 / {chain(' + ', ['1', *odds])}")
 
     def label(self, classes: Sequence[Any]) -> str:
-        *labels, last = map(self._syntax.value, classes)
+        *labels, last = map(self.syntax.value, classes)
         if len(classes) == 2:
-            return self._guarded([(f"{self._sum(np.ones(1))} > 0", last)], labels[0])
-        scores = np.eye(len(classes))
-        sums = [self._sum(unit) for unit in scores]
-        if greatest := self._syntax.greatest(sums):
-            whens = zip(sums, labels, strict=False)
-            return self._guarded([], _case(list(whens), last, of=greatest))
-        if len(classes) > _MAX_COMPARED_CLASSES:
-            raise ValueError(
-                f"The label of over {_MAX_COMPARED_CLASSES} classes needs a `dialect`."
-            )
-        tests = [
-            " AND ".join(
-                f"{self._sum(unit - later)} >= 0" for later in scores[index + 1 :]
-            )
-            for index, unit in enumerate(scores[:-1])
-        ]
-        return self._guarded(list(zip(tests, labels, strict=True)), last)
+            return self.guarded(labels[0], [(f"{self._sum(np.ones(1))} > 0", last)])
+        sums = [self._sum(unit) for unit in np.eye(len(classes))]
+        whens = list(zip(sums, labels, strict=False))
+        return self.guarded(case(whens, last, of=self.syntax.greatest(sums)))
 
-    def _guarded(self, branches: Branches, default: str) -> str:
-        columns = self._predictor.schema.columns
+    def linked(self, score: str) -> str:
+        """Turn a raw score into a prediction."""
+        link, exposure = self.predictor.loss.link, self.predictor.exposure
+        prediction = (
+            score if link is IDENTITY else link.sql.format(self._bounded(score))
+        )
+        return (
+            f"{self.syntax.name(exposure.name)} * {prediction}"
+            if exposure
+            else prediction
+        )
+
+    def _bounded(self, score: str) -> str:
+        """Clip a score that could be too large, as with a knock-out's points."""
+        head = cast(AdditiveHead, self.predictor.head)
+        reach = sum(
+            max(np.abs(row.ends).max() for row in term.rows) for term in head.terms
+        )
+        if 2 * (reach + np.abs(head.intercept).max()) < _MAX_EXPONENT:
+            return score
+        limit = self.syntax.double(-_MAX_EXPONENT)
+        for _ in range(2):
+            score = f"(-{self.syntax.greatest([limit, score])})"
+        return score
+
+    def refusals(self) -> list[str]:
+        """Return tests for the rows that `predict` would refuse."""
+        predictor, syntax = self.predictor, self.syntax
         tests = [
             test
-            for position in self._predictor.feature_map.positions
-            for test in is_unreadable(columns[position], self._syntax)
+            for position in predictor.positions
+            for test in is_unreadable(predictor.schema.columns[position], syntax)
         ]
+        given = zip(predictor.offsets, (False, True), strict=True)
+        return tests + [
+            is_wrong_offset(c, is_exposure, syntax) for c, is_exposure in given if c
+        ]
+
+    def guarded(self, default: str, branches: Sequence[tuple[str, str]] = ()) -> str:
+        tests = self.refusals()
         guard = [(chain("\n    OR ", tests), "NULL")] if tests else []
-        return _case(guard + branches, default) if guard or branches else default
+        return case([*guard, *branches], default)
 
     def _sum(self, mix: Floats) -> str:
-        """Add up a mix of the scores, with a CASE for each term and each ramp."""
-        head = self._predictor.head
-        assert isinstance(head, AdditiveHead)
-        weights = head.first_layer(len(self._features)) @ mix
-        intercept = head.intercept @ mix
-        write = double if (np.append(weights, intercept) % 1).any() else number
-        parts = [write(intercept)]
-        if offset := self._predictor.offset:
+        """Add up a mix of the scores, with a CASE for each term."""
+        head, offset = cast(AdditiveHead, self.predictor.head), self.predictor.offset
+        parts = [
+            self.constant(float(head.intercept @ mix)),
+            *(self.term(term, mix) for term in head.terms),
+        ]
+        if offset:
             parts.append(
-                f"{double(offset.factor * mix[0])} * "
-                f"{self._syntax.name(offset.column.name)}"
+                f"{self.syntax.double(offset.factor * mix[0])} * "
+                f"{self.syntax.name(offset.column.name)}"
             )
-        for term in head.terms:
-            rows = []
-            for feature, weight in term.weighted_features:
-                if isinstance(feature, Ramp):
-                    parts.append(f"{write(weight @ mix)} * {self._height(feature)}")
-                else:
-                    rows.append((feature, write(weight @ mix)))
-            default = "0"
-            if term.position is not None:
-                # Every value meets one row, and the gap's has the longest test.
-                default = rows.pop([f.passes(np.nan) for f, _ in rows].index(True))[1]
-            branches = [(f.predicate(self._syntax), weight) for f, weight in rows]
-            parts.append(_case(branches, default) if branches else default)
         return chain("\n+ ", parts if len(parts) > 1 else ["0", *parts])
 
-    def _height(self, ramp: Ramp) -> str:
-        """A scorecard's ramp is off for gaps and special codes."""
-        column, syntax = ramp.column, self._syntax
-        codes = tuple(code for code, _ in ramp.special)
-        is_below, is_inside, is_above = (
-            condition.predicate(syntax)
-            for condition in (
-                Condition(column, "<", (ramp.low,), excluded=codes),
-                Condition(column, "<", (ramp.high,), excluded=codes),
-                Condition(column, ">=", (ramp.high,), excluded=codes),
-            )
+    def constant(self, value: float) -> str:
+        return self.syntax.double(value) if value % 1 else number(value)
+
+    def term(self, term: Term, mix: Floats) -> str:
+        """Return a term's part of a mix of the scores."""
+        rows, default = list(term.rows), 0.0
+        # Every value meets one row, and the gap's has the longest test.
+        if term.position is not None:
+            gap = rows.pop([row.formula.passes(np.nan) for row in rows].index(True))
+            default = float(gap.effect @ mix)
+            if not gap.is_ordinary and gap.formula.conditions[0].column.is_quantity:
+                rows = _as_a_ladder(rows)
+        branches = [
+            (row.formula.predicate(self.syntax), self._effect(row, mix)) for row in rows
+        ]
+        is_whole = not any((np.array(row.ends) @ mix % 1).any() for row in term.rows)
+        return case(
+            branches, number(default) if is_whole else self.syntax.double(default)
         )
+
+    def _effect(self, row: Row, mix: Floats) -> str:
+        start, end = (number(each @ mix) for each in row.ends)
+        if (ramp := row.ramp) is None or start == end:
+            return start
+        syntax, rise = self.syntax, float((row.ends[1] - row.effect) @ mix)
         # Halves, because the difference of two floats can overflow.
-        rise = f"({syntax.quantity(column)} / 2e0 - {double(ramp.low / 2)})"
-        height = f"{rise} / {double(ramp.high / 2 - ramp.low / 2)}"
-        return _case([(is_below, "0"), (is_inside, height), (is_above, "1")], "0")
+        half = f"{syntax.quantity(ramp.column)} / {syntax.double(2)}"
+        low, width = double(ramp.low / 2), double(ramp.high / 2 - ramp.low / 2)
+        along = f"{start} + {double(rise)} * (({half} - {low}) / {width})"
+        # Only the outer rows reach past their ramps.
+        ends = [
+            (of_quantity(ramp.column, test, [bound], ((), ()), syntax), effect)
+            for test, bound, effect in (("<", ramp.low, start), (">=", ramp.high, end))
+            if not any(
+                c.operand == (bound,) and c.test != test for c in row.formula.conditions
+            )
+        ]
+        return case(ends, along)
 
 
-def _case(branches: Branches, default: str, of: str = "") -> str:
+def _as_a_ladder(rows: list[Row]) -> list[Row]:
+    """Test the special codes first, and then just each bin's upper bound."""
+    codes = [row for row in rows if not row.is_ordinary]
+    ladder = []
+    for row in rows:
+        last = row.formula.conditions[-1]
+        if len(codes) < len(last.column.special) or last.test != "<":
+            ladder += [row] * row.is_ordinary
+        else:
+            ladder.append(replace(row, formula=replace(last, excluded=())))
+    return codes + ladder
+
+
+def case(branches: Branches, default: str, of: str = "") -> str:
+    if not branches:
+        return default
     whens = [f"  WHEN {test} THEN {value}" for test, value in branches]
     return "\n".join([f"CASE {of}".rstrip(), *whens, f"  ELSE {default}", "END"])

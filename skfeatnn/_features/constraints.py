@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._input import settings
 from skfeatnn._input.columns import OTHER, Column
+from skfeatnn._input.singles import threshold_for
 from skfeatnn._input.table import Table
 from skfeatnn._model.conditions import (
     COMPARE,
@@ -163,4 +164,6 @@ def _comparison(column: Column, test: Any, value: Any) -> Condition:
             f"`initial_features` tests {column.name!r} {test} {value!r}, which needs "
             "an ordered column and one finite value."
         )
+    if column.kind == "number":
+        numbers[0] = threshold_for(float(numbers[0]), test in (">=", "<"))
     return condition_on(column, test, numbers)

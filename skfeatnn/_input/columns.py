@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from skfeatnn._input.caller import warn
 from skfeatnn._input.levels import canonical, loose_key, loses_digits, plain
 from skfeatnn._input.raw import Content, RawColumn
+from skfeatnn._input.singles import decimal_of, twin_of
 from skfeatnn._storage.registry import stored
 
 Kind = Literal[
@@ -57,7 +58,8 @@ class Column:
     `spellings` pairs other forms that training had with their codes, and `rare_share`
     is the share of training in rare levels. `matching` says what else is a level: a
     value in another case or type ("loose"), none ("exact"), or also text that is the
-    same number ("numerals"). Only stored models have the last two.
+    same number ("numerals"). Only stored models have the last two, and those do not
+    take a number's twin in single precision for the number.
     """
 
     name: str
@@ -146,7 +148,11 @@ class Column:
         if self.kind == "empty" or raw.content == "empty":
             return np.full(len(raw.values), np.nan)
         if not self.has_levels:
-            return raw.to_quantities()
+            numbers = raw.to_quantities()
+            for twin, code in self.twin_codes.items():
+                numbers = numbers.astype(np.float64)
+                numbers[numbers == twin] = code
+            return numbers
         codes, distinct = raw.factorized
         recoded = [self.code_of(value) for value in distinct]
         # float32 halves the memory, and holds every code below 2**24 exactly.
@@ -155,6 +161,20 @@ class Column:
         if OTHER in recoded:
             self._report_unseen(distinct[recoded.index(OTHER)], numbers, is_new)
         return numbers
+
+    def with_twins(self, numbers: Iterable[float]) -> list[float]:
+        """Return some numbers of a quantity, and their twins in single precision."""
+        numbers = list(numbers)
+        if self.kind != "number" or self.matching != "loose":
+            return numbers
+        return list(dict.fromkeys([*numbers, *map(twin_of, numbers)]))
+
+    @cached_property
+    def twin_codes(self) -> dict[float, float]:
+        """The special code that each twin is read as."""
+        return {
+            twin: code for code in self.special for twin in self.with_twins([code])[1:]
+        }
 
     def code_of(self, value: Any) -> float:
         """Return the code of the level that a value is, or that it alone resembles."""
@@ -219,7 +239,12 @@ class Column:
             values = [t if t.tz else t.tz_localize(self.zone) for t in instants]
         raw = RawColumn.of(self.name, values)
         self.check(raw)
-        return self.read(raw).astype(np.float64)
+        numbers = self.read(raw).astype(np.float64)
+        return (
+            np.array([*map(decimal_of, numbers.tolist())])
+            if self.kind == "number"
+            else numbers
+        )
 
     def to_value(self, number: float) -> Any:
         """Turn one float back into the user's terms."""
@@ -240,7 +265,9 @@ class Column:
             if self.zone is None:
                 return instant
             return instant.tz_localize("UTC").tz_convert(self.zone)
-        return plain(float(number))
+        return plain(
+            decimal_of(float(number)) if self.matching == "loose" else float(number)
+        )
 
 
 def fit_column(

@@ -44,6 +44,14 @@ class Row:
     std_error: float = math.nan
 
     @property
+    def is_ordinary(self) -> bool:
+        """Whether a row of an ordered column is for values, not just gaps or codes."""
+        conditions = self.formula.conditions
+        return any(
+            c.test != "in" or set(c.operand) - set(c.column.special) for c in conditions
+        )
+
+    @property
     def mean(self) -> Floats:
         return self.effect + self.height * (self.ends[1] - self.effect)
 

@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._input.columns import Column
+from skfeatnn._input.columns import OTHER, Column
 from skfeatnn._input.formatting import text_value
 from skfeatnn._sql.predicates import chain, of_levels, of_quantity, with_gaps
 from skfeatnn._sql.syntax import Syntax
@@ -137,7 +137,7 @@ class Condition:
             edges = {math.nextafter(self.operand[0], math.inf)}
         else:
             edges = {self.operand[0] if self.operand else 0.5}
-        for point in points:
+        for point in self.column.with_twins(points):
             after = (
                 point + 1 if self.column.has_levels else math.nextafter(point, math.inf)
             )
@@ -222,8 +222,10 @@ class Condition:
         if column.has_levels or column.kind == "boolean":
             known = of_levels(column, self.passes, syntax)
         else:
-            known = of_quantity(column, self.test, self.value, codes, syntax)
+            known = of_quantity(column, self.test, self.operand, codes, syntax)
         is_bounded = self.test in ("<", "<=", "in", "false")
+        if column.kind == "unordered":
+            is_bounded = not self.passes(OTHER)
         return with_gaps(column, known, self.missing, is_bounded, syntax)
 
     def __repr__(self) -> str:

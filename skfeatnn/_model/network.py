@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, Literal
@@ -14,7 +15,7 @@ from scipy.special import expit, log_expit
 from skfeatnn._input.values import Floats
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._storage.registry import stored
-from skfeatnn._target.links import AddNode
+from skfeatnn._target.links import IDENTITY, LOGIT, AddNode
 from skfeatnn._target.losses import LogLoss, Loss
 
 _BLOCK_CELLS = 2**21
@@ -23,6 +24,13 @@ _ACTIVATE: dict[str, Any] = {
     "tanh": np.tanh,
     "logistic": expit,
     "identity": lambda sums: sums,
+}
+
+_ONNX_ACTIVATE: dict[str, Callable[[AddNode, str], str]] = {
+    "relu": lambda add, sums: add("Max", sums, 0.0),
+    "tanh": lambda add, sums: add("Tanh", sums),
+    "logistic": LOGIT.onnx,
+    "identity": IDENTITY.onnx,
 }
 
 
@@ -119,8 +127,38 @@ class Network:
         return loss.scores_of(log_expit(sums) if self.is_squared else sums)
 
     def onnx_sums(self, add: AddNode, first_sums: str) -> str:
-        assert self.activation == "relu"
         sums = add("Add", first_sums, self.intercepts[0])
         for coef, intercept in zip(self.coefs[1:], self.intercepts[1:], strict=True):
-            sums = add("Gemm", add("Max", sums, 0.0), coef, intercept)
+            sums = add(
+                "Gemm", _ONNX_ACTIVATE[self.activation](add, sums), coef, intercept
+            )
         return sums
+
+    def onnx_scores(self, add: AddNode, inputs: str, loss: Loss) -> str:
+        """Like `apply`, in a graph."""
+        if self.bounds is not None and not np.isinf(self.bounds[:2]).all():
+            for sign, ends, units in zip(
+                (-1.0, 1.0), self.bounds[:2], self.bounds[2:], strict=True
+            ):
+                beyond = add(
+                    "Div",
+                    add("Mul", add("Sub", inputs, ends), sign),
+                    units.clip(1e-300),
+                )
+                is_beyond = add("Greater", beyond, 0.0)
+                far = add("Clip", beyond, 0.0, 1e308)
+                for _ in range(2):
+                    far = add("Log", add("Add", far, 1.0))
+                inputs = add(
+                    "Where",
+                    is_beyond,
+                    add("Add", ends, add("Mul", far, sign * units)),
+                    inputs,
+                )
+        sums = self.onnx_sums(add, add("MatMul", inputs, self.coefs[0]))
+        if self.sizes[-1] == 1 or not isinstance(loss, LogLoss):
+            return sums
+        if self.is_squared:
+            tail = add("Log", add("Add", add("Exp", add("Neg", add("Abs", sums))), 1.0))
+            sums = add("Sub", add("Min", sums, 0.0), tail)
+        return add("MatMul", sums, [[-1.0], [1.0]]) if loss.n_scores == 1 else sums

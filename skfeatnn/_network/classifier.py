@@ -18,6 +18,8 @@ from sklearn.utils.multiclass import is_multilabel
 from skfeatnn._base import checks
 from skfeatnn._base.classifier import Classifier
 from skfeatnn._base.fitting import all_or_nothing
+from skfeatnn._export.onnx_graph import Columns, Graph
+from skfeatnn._export.onnx_model import class_outputs
 from skfeatnn._input.values import Floats
 from skfeatnn._network.batches import Batches
 from skfeatnn._network.estimator import Backprop
@@ -322,6 +324,18 @@ class BackpropClassifier(Classifier, Backprop):
         if self._is_multilabel_:
             return Deviance("log_loss", len(self.classes_))
         return super()._loss
+
+    def _onnx_outputs(self, graph: Graph, columns: Columns) -> None:
+        probabilities = self._onnx_predictions(graph, columns)
+        if not self._is_multilabel_:
+            class_outputs(graph, probabilities, self.classes_)
+            return
+        shape, labels = (
+            ["n", len(self.classes_)],
+            graph.add("Greater", probabilities, 0.5),
+        )
+        graph.output("label", graph.cast(labels, np.int64), np.int64, shape)
+        graph.output("probabilities", probabilities, float, shape)
 
     def _score_held_out(self, scores: Floats, rows: Batches) -> float:
         if self._is_multilabel_:

@@ -21,6 +21,7 @@ from skfeatnn._base import checks
 from skfeatnn._base.estimator import Estimator
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.progress import tracked
+from skfeatnn._export.onnx_graph import Columns, Graph
 from skfeatnn._features.monotone import read_signs, warn_of_erased
 from skfeatnn._input.caller import warn
 from skfeatnn._input.table import Table
@@ -232,6 +233,19 @@ class Backprop(CallbackSupportMixin, Estimator):
             * factor
             + shift
         )
+
+    def _onnx_predictions(self, graph: Graph, columns: Columns) -> str:
+        if any(map(columns.is_text, range(len(columns)))):
+            raise ValueError(
+                "A network takes numbers, but the step before it gives text."
+            )
+        inputs, (factor, shift) = columns.matrix(), self._to_raw
+        inputs = graph.checked(
+            inputs, graph.add("Less", graph.add("Abs", inputs), np.inf)
+        )
+        scores = self._network_.onnx_scores(graph.add, inputs, self._loss)
+        scores = graph.add("Add", graph.add("Mul", scores, factor), shift)
+        return self._loss.onnx_inverse_link(graph.add, scores)
 
     def _settings(self) -> Settings:
         checks.check_option(self, "activation", ACTIVATIONS)

@@ -14,6 +14,7 @@ from sklearn.utils.metaestimators import available_if
 
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.regressor import Regressor
+from skfeatnn._export.onnx_graph import Columns, Graph
 from skfeatnn._input.values import Floats
 from skfeatnn._network.batches import Batches
 from skfeatnn._network.estimator import Backprop
@@ -183,6 +184,14 @@ class BackpropRegressor(Regressor, Backprop):
     @property
     def out_activation_(self) -> str:
         return self._loss.link.activation
+
+    def _onnx_outputs(self, graph: Graph, columns: Columns) -> None:
+        graph.output(
+            "prediction",
+            self._onnx_predictions(graph, columns),
+            float,
+            ["n", self.n_outputs_],
+        )
 
     def _score_held_out(self, scores: Floats, rows: Batches) -> float:
         # R² is the same on the standardised scale.

@@ -23,9 +23,11 @@ from skfeatnn._binning.cuts import (
     cuts_by_column,
     read_cuts,
 )
+from skfeatnn._export.onnx_graph import Columns, Graph
 from skfeatnn._input import settings
 from skfeatnn._input.frames import as_frame
 from skfeatnn._input.schema import Schema
+from skfeatnn._input.singles import threshold_for
 from skfeatnn._input.table import Table
 from skfeatnn._selector import conditional
 from skfeatnn._selector.bin_table import bin_table
@@ -239,6 +241,9 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
             frame.index = X.index
         return frame
 
+    def _onnx_transform(self, graph: Graph, columns: Columns) -> Columns:
+        return columns.select(self.get_support(indices=True).tolist())
+
     def inverse_transform(self, X: Any) -> Any:
         """Put the columns back in their places, with zeros for the dropped ones.
 
@@ -311,7 +316,14 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         )
         names = getattr(self, "feature_names_in_", range(self.n_features_in_))
         cuts = {
-            column.position: column.to_numbers(list(self.cuts_[name]))
+            column.position: np.array(
+                [
+                    *map(
+                        threshold_for,
+                        column.to_numbers(list(self.cuts_[name])).tolist(),
+                    )
+                ]
+            )
             for name, column in zip(names, data.schema.columns, strict=True)
             if name in self.cuts_ and column.kind != "empty"
         }

@@ -8,55 +8,63 @@ from __future__ import annotations
 import datetime as dt
 import math
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 
 from skfeatnn._input.columns import OTHER, Column
-from skfeatnn._sql.syntax import Syntax, double, number
+from skfeatnn._sql.syntax import Syntax, double, is_text, number
 
 ALWAYS, NEVER = "1 = 1", "1 = 0"
 # Engines parse a chain of operators recursively, and SQLite stops at a depth of 1,000.
 _MAX_CHAIN = 50
+# Oracle takes no more values in a list.
+_MAX_LISTED = 1000
 
 
 def with_gaps(
     column: Column, known: str, gaps_pass: bool, is_bounded: bool, syntax: Syntax
 ) -> str:
     """Extend a test of known values to gaps. NaN fails one that `is_bounded`."""
-    name = syntax.name(column.name)
-    is_number = _is_number(name)
-    may_be_nan = syntax.has_nan and column.content == "number"
+    name, is_number = syntax.name(column.name), _not_nan(column, syntax)
     if gaps_pass:
-        return _any([known, f"{name} IS NULL", *[f"NOT {is_number}"] * may_be_nan])
-    if may_be_nan and not is_bounded:
-        return _all([known, is_number])
+        return _any(
+            [known, f"{name} IS NULL", *(f"NOT ({test})" for test in is_number)]
+        )
+    if is_number and not is_bounded:
+        return _all([known, *is_number])
     return f"{name} IS NOT NULL" if known == ALWAYS else known
+
+
+def _not_nan(column: Column, syntax: Syntax) -> list[str]:
+    test = syntax.is_number(syntax.name(column.name))
+    return [test] if test and column.content == "number" else []
+
+
+def is_wrong_offset(column: Column, is_exposure: bool, syntax: Syntax) -> str:
+    name, largest = syntax.name(column.name), syntax.double(sys.float_info.max)
+    is_inside = (
+        f"{name} >= {0 if is_exposure else f'-{largest}'} AND {name} <= {largest}"
+    )
+    return f"{name} IS NULL OR NOT ({is_inside})"
 
 
 def is_unreadable(column: Column, syntax: Syntax) -> list[str]:
     """Return tests for what `predict` refuses: a lost column, or a stray level."""
     tests = list(filter(None, [syntax.is_unresolved(column)]))
     if column.kind == "ordered":
-        name = syntax.name(column.name)
         is_new = _among(column, column.forms, False, syntax)
-        is_number = [_is_number(name)]
-        tests.append(_all([is_new, *is_number * (column.content == "number")]))
+        tests.append(_all([is_new, *_not_nan(column, syntax)]))
     return tests
 
 
-def _is_number(name: str) -> str:
-    # Some engines put NaN above every number, and others let it fail every comparison.
-    # On both, it is the one value that is below nothing, even when it is negated.
-    return f"({name} < 0 OR -1e0 * {name} <= 0)"
-
-
-def chain(operator: str, parts: list[str]) -> str:
+def chain(operator: str, parts: list[str], function: str = "") -> str:
+    """Join some parts, or pass them to a function, a limited number at a time."""
     while len(parts) > _MAX_CHAIN:
         starts = range(0, len(parts), _MAX_CHAIN)
-        parts = [chain(operator, parts[i : i + _MAX_CHAIN]) for i in starts]
-    return parts[0] if len(parts) == 1 else f"({operator.join(parts)})"
+        parts = [chain(operator, parts[i : i + _MAX_CHAIN], function) for i in starts]
+    return parts[0] if len(parts) == 1 else f"{function}({operator.join(parts)})"
 
 
 def _any(parts: list[str]) -> str:
@@ -80,20 +88,27 @@ def of_levels(column: Column, passes: Callable[[float], bool], syntax: Syntax) -
 def of_quantity(
     column: Column,
     test: str,
-    value: Any,
+    operand: Sequence[float],
     codes: tuple[Iterable[float], Iterable[float]],
     syntax: Syntax,
 ) -> str:
     """Compare with a value. The first of `codes` fail anyway, and the second pass."""
+
+    def exactly(numbers: Iterable[float]) -> list[Any]:
+        return list(
+            numbers if column.kind == "number" else map(column.to_value, numbers)
+        )
+
+    def among(numbers: Iterable[float], is_inside: bool) -> str:
+        return _among(column, exactly(column.with_twins(numbers)), is_inside, syntax)
+
     if test in ("in", "not in"):
-        core = _among(column, value, test == "in", syntax)
+        core = among(operand, test == "in")
     elif test in ("true", "false"):
         core = syntax.compare(column, ">=" if test == "true" else "<", 0.5)
     else:
-        core = syntax.compare(column, test, value)
-    excluded = _among(column, map(column.to_value, codes[0]), False, syntax)
-    included = _among(column, map(column.to_value, codes[1]), True, syntax)
-    return _any([_all([core, excluded]), included])
+        core = syntax.compare(column, test, exactly(operand)[0])
+    return _any([_all([core, among(codes[0], False)]), among(codes[1], True)])
 
 
 def _among(
@@ -113,14 +128,16 @@ def _among(
             tests.append(f"{signed} {'<' if is_inside else '>='} {-sys.float_info.max}")
         elif column.kind == "number":
             literals.append(number(value))
+        elif isinstance(value, bytes):
+            literals += map(syntax.text, syntax.spellings(column, value))
         elif value != "" or syntax.has_blank_text:
-            literals.append(syntax.value(value))
+            literals.append(syntax.value(str(value) if is_text(column) else value))
     if len(literals) == 1:
         tests.append(f"{name} {'=' if is_inside else '<>'} {literals[0]}")
-    elif literals:
-        tests.append(
-            f"{name} {'IN' if is_inside else 'NOT IN'} ({', '.join(literals)})"
-        )
+    else:
+        for start in range(0, len(literals), _MAX_LISTED):
+            listed = ", ".join(literals[start : start + _MAX_LISTED])
+            tests.append(f"{name} {'IN' if is_inside else 'NOT IN'} ({listed})")
     return _any(tests) if is_inside else _all(tests)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._additive.directions import with_directions
-from skfeatnn._additive.pilot import with_residual_size
+from skfeatnn._additive.quantiles import with_residual_size
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._binning.cuts import Cuts, read_cuts

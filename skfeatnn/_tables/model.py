@@ -10,11 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.callback import CallbackSupportMixin
 from sklearn.utils import estimator_html_repr
-from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._base.table_estimator import TableEstimator
 from skfeatnn._binning.binned_table import BinnedTable
-from skfeatnn._export.onnx_model import to_onnx
+from skfeatnn._export.onnx_graph import Columns, Graph
+from skfeatnn._export.onnx_model import predictor_outputs, to_onnx
 from skfeatnn._features.monotone import warn_of_erased
 from skfeatnn._input.offsets import offset_column
 from skfeatnn._input.schema import Schema
@@ -69,9 +69,7 @@ class TableModel(CallbackSupportMixin, TableEstimator):
         Returns
         -------
         onnx.ModelProto
-            It has one input of shape (n, 1) for each column, in order: double for
-            numbers and booleans, with NaN as a gap, and string for text, with "" as a
-            gap. Its outputs are `label` and `probabilities`, or `prediction`.
+            As from :func:`skfeatnn.to_onnx`.
 
         Examples
         --------
@@ -81,8 +79,12 @@ class TableModel(CallbackSupportMixin, TableEstimator):
         >>> [each.name for each in model.to_onnx().graph.input]
         ['months', 'home']
         """
-        check_is_fitted(self)
-        return to_onnx(self._predictor_, getattr(self, "classes_", None))
+        return to_onnx(self)
+
+    def _onnx_outputs(self, graph: Graph, columns: Columns) -> None:
+        predictor_outputs(
+            graph, columns, self._predictor_, getattr(self, "classes_", None)
+        )
 
     def _read(self, X: Any) -> Values:
         table = self._open_fitted(X)

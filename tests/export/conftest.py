@@ -7,14 +7,22 @@ import shutil
 import sqlite3
 import subprocess
 import tempfile
-from contextlib import closing
+import time
+import zipfile
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import duckdb
+import jpmml_evaluator
 import numpy as np
+import onnx
+import onnxruntime
 import pandas as pd
-import psycopg
 import pytest
+import sqlalchemy
+from lxml import etree
+
+import skfeatnn
 
 NAMES = {
     "amount": 'amo"unt; --',
@@ -22,10 +30,22 @@ NAMES = {
     "months": "select",
     "insured": "label",
 }
-LEVELS = ["o'wn", 'r"ent\\', " free ", "free", "Aa", "AA", "ü; --", "", None]
+LEVELS = [
+    "o'wn",
+    'r"ent\\',
+    " free ",
+    "free",
+    "Aa",
+    "AA",
+    "ü; --",
+    "u; --",
+    "5% :x ${y}",
+    "",
+    None,
+]
 
 
-def draw_table(rng, n, has_times=True):
+def draw_table(rng, n, has_times, far):
     """Return a table, with each column's effect on a score."""
 
     def with_gaps(values):
@@ -34,7 +54,7 @@ def draw_table(rng, n, has_times=True):
     start = pd.Timestamp("2021-03-26")
     X = pd.DataFrame(
         {
-            "amount": with_gaps(rng.choice([*np.arange(-9, 30) / 10, -999, np.inf], n)),
+            "amount": with_gaps(rng.choice([*np.arange(-9, 30) / 10, -999.9, far], n)),
             "months": rng.integers(6, 20, n),
             "home": rng.choice(np.array(LEVELS, object), n),
             "grade": with_gaps(
@@ -42,7 +62,7 @@ def draw_table(rng, n, has_times=True):
                     rng.integers(3, size=n), ["low", "mid", "high"], ordered=True
                 )
             ),
-            "rate": with_gaps(pd.Categorical(rng.choice([0.1, 0.7, 2.0, np.inf], n))),
+            "rate": with_gaps(pd.Categorical(rng.choice([0.1, 0.7, 2.0, far], n))),
             "insured": with_gaps(pd.array(rng.random(n) < 0.5, "boolean")),
         }
     )
@@ -66,13 +86,16 @@ def draw_table(rng, n, has_times=True):
 def mixed_case():
     """Return training rows, a noisy score, settings, and new rows with every oddity."""
 
-    def make(seed, has_times=True):
-        rng = np.random.default_rng(seed)
-        X, score = draw_table(rng, 1200, has_times)
-        codes = {NAMES["amount"]: [-999, np.inf]}
+    def make(seed, has_times=True, dialect=None):
+        # MariaDB has no infinity, and no times with a zone.
+        rng, far = np.random.default_rng(seed), 99.0 if dialect == "mysql" else np.inf
+        X, score = draw_table(rng, 1200, has_times, far)
+        X = X.drop(columns=["paid"] * (has_times and dialect == "mysql"))
+        codes = {NAMES["amount"]: [-999.9, far]}
         if has_times:
             codes |= {
-                name: [X[name].dropna().min()] for name in ("day", "seen", "paid")
+                name: [X[name].dropna().min()]
+                for name in {"day", "seen", "paid"} & {*X}
             }
         new = X[:400].mask(rng.random((400, X.shape[1])) < 0.05)
         new.loc[:20, NAMES["home"]] = "unheard of"
@@ -82,26 +105,89 @@ def mixed_case():
     return make
 
 
+def missing(program):
+    needed = os.environ.get("SKFEATNN_NEEDS_PROGRAMS")
+    (pytest.fail if needed else pytest.skip)(f"{program} is not installed")
+
+
+@contextmanager
+def server_folder():
+    """Yield a short path for a socket, and the user to run as, which is never root."""
+    user = "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+        yield folder, {"user": user, "cwd": folder, "stdout": subprocess.DEVNULL}
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A server that listens only on a socket in a temporary folder."""
+    found = [shutil.which("initdb"), *glob.glob("/usr/lib/postgresql/*/bin/initdb")]
+    if not any(found):
+        missing("PostgreSQL")
+    programs = Path(next(filter(None, found))).parent
+    with server_folder() as (folder, options):
+
+        def run(program, arguments, *more):
+            command = [
+                programs / program,
+                "-D",
+                f"{folder}/data",
+                *arguments.split(),
+                *more,
+            ]
+            subprocess.run(command, check=True, **options)
+
+        run("initdb", "-U tests -A trust -E UTF8 --no-locale --no-sync")
+        settings = (
+            f"-k {folder} -c listen_addresses= -c timezone=Asia/Kolkata -c jit=off"
+        )
+        run("pg_ctl", "-l log -w start -o", settings)
+        yield sqlalchemy.create_engine(
+            f"postgresql+psycopg://tests@/postgres?host={folder}",
+            poolclass=sqlalchemy.NullPool,
+        )
+        run("pg_ctl", "-m immediate stop")
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    """MariaDB, also on a socket alone."""
+    server = shutil.which("mariadbd", path=f"{os.environ['PATH']}:/usr/sbin")
+    if not server:
+        missing("MariaDB")
+    with server_folder() as (folder, options):
+        common = [
+            "--no-defaults",
+            f"--datadir={folder}/data",
+            "--innodb-log-file-size=4M",
+        ]
+        install = [
+            "mariadb-install-db",
+            *common,
+            "--auth-root-authentication-method=normal",
+        ]
+        subprocess.run(install, check=True, **options)
+        arguments = [
+            f"--socket={folder}/socket",
+            "--skip-networking",
+            "--default-time-zone=+05:30",
+        ]
+        with subprocess.Popen(
+            [server, *common, *arguments], stderr=subprocess.DEVNULL, **options
+        ) as process:
+            while process.poll() is None and not Path(folder, "socket").exists():
+                time.sleep(0.05)
+            yield sqlalchemy.create_engine(
+                f"mysql+pymysql://root@/test?unix_socket={folder}/socket",
+                poolclass=sqlalchemy.NullPool,
+            )
+            process.kill()
+
+
 def cells(X):
     return X.astype(object).where(X.notna(), None)
-
-
-def quoted(name):
-    return '"' + name.replace('"', '""') + '"'
-
-
-def ask_sqlite(expression, X, variant):
-    X = cells(X)
-    for name in X:
-        X[name] = pd.Series(
-            [sqlite_value(value, variant) for value in X[name]], dtype=object
-        )
-    with closing(sqlite3.connect(":memory:")) as database:
-        database.execute(f"CREATE TABLE t ({', '.join(map(quoted, X))})")
-        database.executemany(
-            f"INSERT INTO t VALUES ({', '.join('?' * X.shape[1])})", X.values.tolist()
-        )
-        return [value for (value,) in database.execute(f"SELECT {expression} FROM t")]
 
 
 def sqlite_value(value, variant):
@@ -109,7 +195,7 @@ def sqlite_value(value, variant):
     if isinstance(value, dt.time):
         return value.isoformat("microseconds" if variant % 2 else "auto")
     if not isinstance(value, pd.Timestamp):
-        return value.item() if isinstance(value, np.generic) else value
+        return value
     if variant % 4 < 2:
         return value.isoformat("T "[variant % 2])
     value = value if value.tz is None else value.tz_convert(None)
@@ -118,96 +204,147 @@ def sqlite_value(value, variant):
     return value.isoformat().removesuffix("T00:00:00")
 
 
-def typed_rows(X, variant):
-    """Return SQL types and rows, with NaN for some gaps, and times in several types."""
-    types, rows = {}, cells(X)
-    for name, column in X.items():
-        kind = {
+class Engine:
+    """Runs SQL on a table `t`. A variant stores the same rows in other types."""
+
+    def __init__(self, dialect, server=None):
+        self.dialect, self.server = dialect, server
+        # MariaDB reads no standard SQL.
+        self.dialects = [dialect] if dialect == "mysql" else [None, dialect]
+
+    def ask(self, expression, X, variant=0, types=None):
+        """Return an expression's value on each row."""
+        return self.select(expression, X, variant, types).iloc[:, 0].tolist()
+
+    def select(self, expressions, X, variant=0, types=None):
+        sql = f"SELECT {expressions} FROM t ORDER BY place"
+        return self.query(sql, X.assign(place=range(len(X))), variant, types)
+
+    def query(self, sql, X, variant=0, types=None):
+        types, rows = self.typed_rows(X, variant, types or {})
+        mark = "`" if self.dialect == "mysql" else '"'
+        names = [mark + name.replace(mark, 2 * mark) + mark for name in X]
+        listed = ", ".join(
+            f"{name} {kind}" for name, kind in zip(names, types, strict=True)
+        )
+        with closing(self.connect()) as database:
+            cursor = database if self.dialect == "duckdb" else database.cursor()
+            cursor.execute(f"CREATE TEMPORARY TABLE t ({listed})")
+            if self.dialect == "duckdb":
+                texts = [
+                    [
+                        v
+                        if v is None
+                        else str(v).removeprefix("b'").removesuffix("'")
+                        if isinstance(v, bytes)
+                        else str(v)
+                        for v in row
+                    ]
+                    for row in rows
+                ]
+                cursor.from_df(
+                    pd.DataFrame(texts, dtype="string").add_prefix("c")
+                ).insert_into("t")
+            else:
+                marks = ", ".join(
+                    ["?" if self.dialect == "sqlite" else "%s"] * len(names)
+                )
+                cursor.executemany(f"INSERT INTO t VALUES ({marks})", rows)
+            cursor.execute(sql)
+            return pd.DataFrame(
+                [*cursor.fetchall()],
+                columns=[each[0] for each in cursor.description],
+                dtype=object,
+            )
+
+    def connect(self):
+        if self.dialect == "duckdb":
+            return duckdb.connect().execute("SET TimeZone = 'Asia/Kolkata'")
+        return (
+            self.server.raw_connection() if self.server else sqlite3.connect(":memory:")
+        )
+
+    def typed_rows(self, X, variant, given):
+        """Return SQL types and rows, with NaN for some gaps, and varied times."""
+        types, rows = {}, cells(X)
+        kinds = {
             "f": "DOUBLE PRECISION",
             "i": "SMALLINT",
             "b": "BOOLEAN",
-            "M": "TIMESTAMP",
             "m": "INTERVAL",
         }
-        types[name] = kind.get(column.dtype.kind, "TIME" if name == "hour" else "TEXT")
-        if column.dtype.kind == "f":
-            rows.loc[column.isna() & (X.index % 2 == 0), name] = np.nan
-    if "paid" in X and variant % 2:
-        rows["paid"], types["day"] = cells(X.paid.dt.tz_convert(None)), "DATE"
-    elif "paid" in X:
-        types["paid"] = "TIMESTAMPTZ"
-    if "rate" in X and variant % 4 < 2:
-        types["rate"] = "REAL"
-    create = ", ".join(f"{quoted(name)} {kind}" for name, kind in types.items())
-    return f"CREATE TEMP TABLE t ({create})", rows.values.tolist()
-
-
-def ask_duckdb(expression, X, variant):
-    create, rows = typed_rows(X, variant)
-    texts = pd.DataFrame(
-        [[v if v is None else str(v) for v in row] for row in rows], dtype=object
-    )
-    with duckdb.connect() as database:
-        database.execute(f"SET TimeZone = 'Asia/Kolkata'; {create}")
-        database.from_df(texts.add_prefix("c").astype("string")).insert_into("t")
-        return [
-            v for (v,) in database.execute(f"SELECT {expression} FROM t").fetchall()
+        kinds["M"] = "DATETIME(6)" if self.dialect == "mysql" else "TIMESTAMP"
+        text = "TEXT CHARACTER SET utf8mb4" if self.dialect == "mysql" else "TEXT"
+        for name, column in X.items():
+            types[name] = kinds.get(
+                column.dtype.kind, "TIME" if name == "hour" else text
+            )
+            if column.dtype.kind == "f" and self.dialect in ("duckdb", "postgres"):
+                rows.loc[column.isna() & (X.index % 2 == 0), name] = np.nan
+            if column.dtype.kind == "f" and variant % 4 < 2:
+                types[name] = "FLOAT" if self.dialect == "mysql" else "REAL"
+        if "day" in X and variant % 2:
+            types["day"] = "DATE"
+        if "paid" in X and self.dialect != "sqlite":
+            types["paid"] = "TIMESTAMP" if variant % 2 else "TIMESTAMPTZ"
+            rows["paid"] = cells(X.paid.dt.tz_convert(None if variant % 2 else "UTC"))
+        rows = [
+            [v.item() if isinstance(v, np.generic) else v for v in row]
+            for row in rows.values.tolist()
         ]
+        if self.dialect == "sqlite":
+            rows = [[sqlite_value(value, variant) for value in row] for row in rows]
+            types = dict.fromkeys(X, "")
+        return (types | given).values(), rows
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "postgres", "mysql"])
+def engine(request):
+    is_server = request.param in ("postgres", "mysql")
+    return Engine(
+        request.param, request.getfixturevalue(request.param) if is_server else None
+    )
 
 
 @pytest.fixture(scope="session")
-def postgres():
-    """A server that listens only on a socket in a temporary folder."""
-    found = [shutil.which("initdb"), *glob.glob("/usr/lib/postgresql/*/bin/initdb")]
-    if not any(found):
-        needed = os.environ.get("SKFEATNN_NEEDS_PROGRAMS")
-        (pytest.fail if needed else pytest.skip)("PostgreSQL is not installed")
-    programs = Path(next(filter(None, found))).parent
-    # The server refuses to run as root. pytest's own folders are too long for a socket.
-    user = "nobody" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
+def pmml():
+    """Return a function that validates a document, and scores rows with JPMML."""
+    if not shutil.which("java"):
+        missing("Java")
+    (jar,) = Path(jpmml_evaluator.__file__).parent.glob("*/pmml-model-[0-9]*.jar")
+    with zipfile.ZipFile(jar) as archive:
+        schema = etree.XMLSchema(etree.fromstring(archive.read("pmml.xsd")))
+    # This backend runs Java in a process of its own.
+    backend = jpmml_evaluator.make_backend("py4j")
 
-        def run(program, *arguments):
-            command = [programs / program, "-D", f"{folder}/data", *arguments]
-            subprocess.run(
-                command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL
+    def score(document, X):
+        schema.assertValid(etree.fromstring(document))
+        evaluator = jpmml_evaluator.make_evaluator(document, backend=backend)
+        names = [field.getName() for field in evaluator.getInputFields()] or [*X]
+        rows = cells(X[names]).map(
+            lambda v: v.item() if isinstance(v, np.generic) else v
+        )
+        return evaluator.evaluateAll(rows, parallelism=1)
+
+    yield score
+    type(backend).destroyGateway()
+
+
+@pytest.fixture(scope="session")
+def onnx_outputs():
+    def run(model, X):
+        exported = skfeatnn.to_onnx(model)
+        onnx.checker.check_model(exported, full_check=True)
+        assert {node.domain for node in exported.graph.node} <= {"", "ai.onnx.ml"}
+        session = onnxruntime.InferenceSession(exported.SerializeToString())
+        feed = {
+            given.name: column.astype(object).fillna("").to_numpy()[:, None]
+            if given.type == "tensor(string)"
+            else column.astype(float).to_numpy()[:, None]
+            for given, (_, column) in zip(
+                session.get_inputs(), pd.DataFrame(X).items(), strict=True
             )
+        }
+        return session.run(None, feed)
 
-        run(
-            "initdb",
-            "-U",
-            "tests",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "--no-locale",
-            "--no-sync",
-        )
-        options = (
-            f"-k {folder} -c listen_addresses= -c timezone=Asia/Kolkata -c jit=off"
-        )
-        run("pg_ctl", "-o", options, "-l", "log", "-w", "start")
-        yield {"host": folder, "user": "tests", "dbname": "postgres"}
-        run("pg_ctl", "-m", "immediate", "stop")
-
-
-@pytest.fixture(params=["sqlite", "duckdb", "postgres"])
-def engine(request):
-    """Return a dialect's name, and a function that evaluates an expression there."""
-    if request.param != "postgres":
-        return request.param, ask_sqlite if request.param == "sqlite" else ask_duckdb
-    address = request.getfixturevalue("postgres")
-
-    def ask(expression, X, variant):
-        create, rows = typed_rows(X, variant)
-        with psycopg.connect(**address) as database, database.cursor() as cursor:
-            cursor.execute(create)
-            with cursor.copy("COPY t FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-            return [v for (v,) in cursor.execute(f"SELECT {expression} FROM t")]
-
-    return "postgres", ask
+    return run

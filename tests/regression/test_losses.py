@@ -21,9 +21,9 @@ def targets(name):
     return SHARES if name == "gamma" else np.vstack([[0, 1], SHARES[1:]])
 
 
-@pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.parametrize("name", [name for name in FAMILIES if name != "quantile"])
 def test_derivatives_match_finite_differences(name):
-    loss, y, step = Deviance(name, 2, 0.7, 1.3), targets(name), np.array([1e-5, 0])
+    loss, y, step = Deviance(name, 2, 0.7, 1.3, 1.5), targets(name), np.array([1e-5, 0])
     rise = loss.pointwise(SCORES + step, y) - loss.pointwise(SCORES - step, y)
     assert_allclose(loss.derivatives(SCORES, y)[0][:, 0], rise / 2e-5, atol=1e-7)
     # The expected curvature is the curvature where y is its mean.
@@ -43,7 +43,7 @@ def test_the_loss_is_half_the_deviance(name, power):
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_the_networks_gradient_matches_finite_differences(name):
-    loss, y, sizes = Deviance(name, 2, 0.7, 1.3), targets(name), [2, 5, 2]
+    loss, y, sizes = Deviance(name, 2, 0.7, 1.3, 1.5), targets(name), [2, 5, 2]
     state = initial_state(sizes, True, None, np.float64, np.random.default_rng(0))
     learner = Learner(np.array(sizes), "tanh", False, state, loss)
     scaling, weights = Scaling(np.zeros(2), np.ones(2)), SHARES[:, 0]

@@ -1,4 +1,4 @@
-"""Offsets and exposures, against statsmodels and against the same rows in other forms."""
+"""Offsets and exposures, against statsmodels and the same rows in other forms."""
 
 import sqlite3
 from contextlib import closing

@@ -119,3 +119,13 @@ def test_mapie_conformalises_our_quantiles(regressor):
         0.9, abs=0.03
     )
     assert np.corrcoef(high - low, spread[3500:])[0, 1] > 0.9
+
+
+def test_a_cards_quantile_covers_new_rows_though_it_hugs_its_own():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(6):
+        X = rng.normal(size=(3500, 12))
+        y = np.sin(2 * X).sum(axis=1) + rng.normal(size=len(X))
+        model = ScorecardRegressor(loss="quantile", quantile=0.9).fit(X[:500], y[:500])
+        covered.append(np.mean(y[500:] <= model.predict(X[500:])))
+    assert np.mean(covered) == pytest.approx(0.9, abs=0.025)

@@ -42,7 +42,7 @@ def test_a_planted_conjunction_is_recovered(planted, columns):
     X, y = additive(0, 10_000, planted)
     model = ScorecardClassifier().fit(X, y)
     text = model.interactions_.feature[0]
-    assert columns == set(text.split()) & set(X)
+    assert columns == set(text.replace("(", "").split()) & set(X)
     assert np.mean((model.explain(X)[text] != 0) == planted(X)) > 0.98
 
 

@@ -46,7 +46,9 @@ def references(breakdown: Breakdown, sign: int, against: str) -> Floats:
 
 def resolution(breakdown: Breakdown) -> float:
     """Return the least difference between two sizes that counts."""
-    largest = max(float(np.abs(p.effects).max()) for p in breakdown.profiles)
+    largest = max(
+        (float(np.abs(p.effects).max()) for p in breakdown.profiles), default=0
+    )
     return _PRECISION * largest or 1.0
 
 

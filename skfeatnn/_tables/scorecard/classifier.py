@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from skfeatnn._base import checks
+from skfeatnn._export.onnx_graph import Columns, Graph
+from skfeatnn._export.onnx_model import predictor_outputs
 from skfeatnn._export.sql import SqlWriter
 from skfeatnn._input.values import Floats
 from skfeatnn._model.predictor import Predictor
@@ -249,6 +251,16 @@ class ScorecardClassifier(Scorecard, TableClassifier):
                 "Use `decision_function`, or fit one class against the rest."
             )
         return self._points_
+
+    def _in_points(self) -> tuple[Predictor | None, float]:
+        points = self._points_model()
+        assert self._scale_ is not None
+        return points, self._scale_.factor
+
+    def _onnx_outputs(self, graph: Graph, columns: Columns) -> None:
+        predictor_outputs(
+            graph, columns, self._predictor_, self.classes_, self._points_
+        )
 
     def _read_target(self, y: Any, weights: Floats) -> Target:
         checks.check_real(self, "pdo", 0, closed="neither")

@@ -17,7 +17,6 @@ from skfeatnn._input.table import Table
 from skfeatnn._input.values import Floats
 from skfeatnn._model.additive import AdditiveHead
 from skfeatnn._tables.scorecard.card import by_term
-from skfeatnn._tables.scorecard.freezing import is_ordinary
 
 _N_NAMED = 5
 # A figure may have been rounded by this much on its way through a spreadsheet.
@@ -169,7 +168,7 @@ def broken_directions(head: AdditiveHead, signs: Signs) -> list[str]:
         if term.position is None:
             is_broken = (sign_of(first.formula, signs) or 0) * first.effect[0] < 0
         else:
-            ends = np.ravel([row.ends for row in term.rows if is_ordinary(row)])
+            ends = np.ravel([row.ends for row in term.rows if row.is_ordinary])
             is_broken = (signs.get(term.position, 0) * np.diff(ends) < -1e-12).any()
         if is_broken:
             broken += [

@@ -19,7 +19,6 @@ from skfeatnn._binning.cuts import MAX_BINS
 from skfeatnn._input.caller import warn
 from skfeatnn._input.values import Floats
 from skfeatnn._model.additive import AdditiveHead
-from skfeatnn._tables.life_cycle import ReportingModel
 from skfeatnn._tables.reports.breakdown import Breakdown
 from skfeatnn._tables.scorecard import card
 from skfeatnn._tables.scorecard.editing import (
@@ -27,6 +26,7 @@ from skfeatnn._tables.scorecard.editing import (
     broken_directions,
     with_effects,
 )
+from skfeatnn._tables.scorecard.exporting import ExportingScorecard
 from skfeatnn._tables.scorecard.freezing import settings_of, with_positions
 from skfeatnn._tables.scorecard.training import (
     CardSize,
@@ -36,7 +36,7 @@ from skfeatnn._tables.scorecard.training import (
 )
 
 
-class Scorecard(ReportingModel):
+class Scorecard(ExportingScorecard):
     """Fits an additive model with interactions, and shows it as a table."""
 
     if TYPE_CHECKING:

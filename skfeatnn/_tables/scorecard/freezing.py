@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from skfeatnn._features.constraints import setting_of
-from skfeatnn._model.additive import AdditiveHead, Row, Term
+from skfeatnn._model.additive import AdditiveHead, Term
 
 
 def settings_of(head: AdditiveHead) -> dict[str, Any]:
@@ -33,21 +33,13 @@ def settings_of(head: AdditiveHead) -> dict[str, Any]:
     }
 
 
-def is_ordinary(row: Row) -> bool:
-    """Say whether a row of an ordered column is for values, not just gaps or codes."""
-    conditions = row.formula.conditions
-    return any(
-        c.test != "in" or set(c.operand) - set(c.column.special) for c in conditions
-    )
-
-
 def _cuts_of(term: Term) -> list[Any]:
     column = term.rows[0].formula.conditions[0].column
     tests = [row.formula.conditions[0] for row in term.rows]
     if column.kind == "unordered":
         return [list(test.value) or [None] for test in tests if test.test == "in"]
     tests = [
-        test for test, row in zip(tests, term.rows, strict=True) if is_ordinary(row)
+        test for test, row in zip(tests, term.rows, strict=True) if row.is_ordinary
     ]
     if column.kind == "boolean":
         return [[False], [True]] if len(tests) > 1 else [[False, True]]

@@ -17,6 +17,7 @@ from skfeatnn._additive.model import (
     with_found_terms,
     with_given_terms,
 )
+from skfeatnn._additive.quantiles import optimism
 from skfeatnn._additive.shortening import short_cuts
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._base.progress import Progress
@@ -227,12 +228,9 @@ def _predictor(
         for score, column_of_scores in enumerate(scores.T):
             column_of_scores += term.parts(of_term, values, score)
     scores = target.with_offset(scores)
-    judged = (
-        _left_out(scores, target, fitted.fit.n_measured)
-        if target.is_quantile
-        else scores
-    )
-    shift = balancing_shift(loss, judged, target.observed, target.total_weights)
+    shift = balancing_shift(loss, scores, target.observed, target.total_weights)
+    if target.is_quantile:
+        shift += optimism(fitted)
     factor, raw_shift = target.to_raw
     rates = target.raw_loss.inverse_link((scores + shift) * factor + raw_shift)
     head = counted(
@@ -243,15 +241,6 @@ def _predictor(
         with_std_errors(head, fitted).rescaled(factor, raw_shift),
         target.raw_loss,
     )
-
-
-def _left_out(scores: Floats, target: Target, n_parameters: float) -> Floats:
-    """Estimate each row's score had it been left out, as a quantile hugs its own rows."""
-    gradients, curvatures = (
-        target.weights[:, None] * each
-        for each in target.loss.derivatives(scores, target.observed)
-    )
-    return scores + n_parameters * gradients / curvatures.sum()
 
 
 def _with_heights(

@@ -1,16 +1,22 @@
-"""A first, rough fit, which says how finely a quantile's loss can be smoothed."""
+"""What a quantile needs of an additive fit: the residuals' size, and their optimism."""
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import replace
 
-from skfeatnn._additive.model import additive_fit
+import numpy as np
+
+from skfeatnn._additive.model import Fitted, additive_fit
 from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._features.coding import merged_codes
+from skfeatnn._input.values import Floats
 from skfeatnn._jit import single_threaded_blas
+from skfeatnn._target.folds import stratified_folds
+from skfeatnn._target.losses import balancing_shift
 from skfeatnn._target.scale import typical_size
 
-_N_BINS, _MAX_ROWS = 16, 20_000
+_N_BINS, _MAX_ROWS, _N_FOLDS = 16, 20_000, 5
 # Where most residuals are nearly 0, the others still need a loss with some curvature.
 _LEAST_SIZE = 0.05
 
@@ -32,3 +38,23 @@ def with_residual_size(data: BinnedTable) -> BinnedTable:
     return replace(
         data, target=replace(data.target, scale=replace(scale, residuals=size))
     )
+
+
+def optimism(fitted: Fitted) -> Floats:
+    """Return how far a quantile must move to cover new rows as it does its own."""
+    fit, target = fitted.fit, fitted.data.target
+    folds, unseen = (
+        stratified_folds(target, _N_FOLDS, np.random.default_rng(0)),
+        fit.scores.copy(),
+    )
+    for number in range(folds.max() + 1):
+        without = copy(fit)
+        without.weights = fit.weights * (folds != number)
+        if without.weights.any():
+            without.solve(0.5)
+            unseen[folds == number] = without.scores[folds == number]
+    held_out, in_training = (
+        balancing_shift(fit.loss, scores, fit.y, target.total_weights)
+        for scores in (unseen, fit.scores)
+    )
+    return held_out - in_training
