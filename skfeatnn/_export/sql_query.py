@@ -106,11 +106,12 @@ def scoring_query(
     score = total(predictor, effects)
     # More points mean a less likely event.
     score = f"(-{score})" if points and plan.points_factor > 0 else score
-    results = [
-        *([total(points, parts)] if points else []),
-        writer.linked(score),
-        *reasons,
-    ]
+    results = [writer.linked(score), *reasons]
+    if points:
+        is_whole = not (points.offset or points.feature_map.ramps.codes)
+        results.insert(
+            0, syntax.whole(total(points, parts)) if is_whole else total(points, parts)
+        )
     guard = [(f"{refused} = 1", "NULL")] if refused else []
     selected = [
         f"{case(guard, result) if result else 'NULL'} AS {syntax.name(name)}"

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
@@ -22,7 +22,7 @@ Array = NDArray[Any]
 
 # Six rows of two vectors take 12 of the 16 registers that AVX2 has.
 _ROWS = 6
-_VECTOR_BYTES = 32
+_VECTOR_BYTES = 64 if binding.get_host_cpu_features().get("avx512f") else 32
 
 
 class Shape(NamedTuple):

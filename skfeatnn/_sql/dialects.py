@@ -268,6 +268,9 @@ class _Postgres(_Dialect):
 
 
 class _MySql(_Dialect):
+    def whole(self, expression: str) -> str:
+        return f"CAST({expression} AS SIGNED)"
+
     def text(self, text: str) -> str:
         """Bytes depend on neither the connection's character set nor its SQL mode."""
         if re.fullmatch(r"[\w .,<>=+/()&-]*", text, re.ASCII):

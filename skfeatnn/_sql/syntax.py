@@ -66,6 +66,9 @@ class Syntax:
         """Write a float that makes a sum or a CASE double, where decimals are slow."""
         return f"CAST({double(value)} AS DOUBLE PRECISION)"
 
+    def whole(self, expression: str) -> str:
+        return f"CAST({expression} AS INTEGER)"
+
     def is_number(self, name: str) -> str | None:
         """Test that a value is not NaN, if an engine can hold NaN."""
         # Some engines put NaN above every number, and others let it fail every

@@ -204,10 +204,13 @@ def test_single_precision_meets_the_same_cuts_and_codes(
     engine, onnx_outputs, fitted_as
 ):
     X = pd.DataFrame(
-        {"x": [-999.9, 0.6, 0.7, 0.8, 0.9, 1.1], "z": [0.1, 0.1, 0.6, 0.6, 0.7, 0.7]}
+        {
+            "x": [-999.9, 0.6, 0.7, 0.8, 0.9, 1.1, 1.2],
+            "z": [0.1, 0.1, 0.6, 0.6, 0.7, 0.7, 0.7],
+        }
     )
     rows = X.loc[X.index.repeat(100)]
-    y = np.tile(np.arange(100), 6) < np.repeat([90, 10, 50, 50, 80, 20], 100)
+    y = np.tile(np.arange(100), 7) < np.repeat([90, 10, 50, 50, 80, 80, 20], 100)
     given = {"special_codes": {"x": [-999.9]}, "cuts": {"x": [0.7, 0.9]}}
     given["initial_features"] = [[("x", "<=", 1.1), ("z", "==", 0.7)]]
     model = ScorecardClassifier(**given).fit(rows.astype(fitted_as), y)
@@ -222,7 +225,7 @@ def test_single_precision_meets_the_same_cuts_and_codes(
         "(x <= 1.1, except -999.9, or missing) and z = 0.7",
     } <= set(model.table().condition)
     expected, single = model.predict_proba(X), X.astype(np.float32)
-    assert_allclose(expected[:, 1], [0.9, 0.1, 0.5, 0.5, 0.8, 0.2], atol=0.06)
+    assert_allclose(expected[:, 1], [0.9, 0.1, 0.5, 0.5, 0.8, 0.8, 0.2], atol=0.06)
     for data in (single, single.astype(float)):
         assert_allclose(model.predict_proba(data), expected)
         assert_allclose(model.predict_proba(data.iloc[0].to_dict()), expected[:1])

@@ -103,14 +103,16 @@ def test_trees_split_only_at_the_given_cuts():
 
 def test_more_effort_gives_less_error():
     X, y = products(4000)
-    errors = [
-        1
-        - FeatNNRegressor(effort=effort, n_members=2, random_state=0)
-        .fit(X[:2000], y[:2000])
-        .score(X[2000:], y[2000:])
+
+    def error(effort, seed):
+        model = FeatNNRegressor(effort=effort, n_members=2, random_state=seed)
+        return 1 - model.fit(X[:2000], y[:2000]).score(X[2000:], y[2000:])
+
+    quick, normal = (
+        np.mean([error(effort, seed) for seed in range(3)])
         for effort in ("quick", "normal")
-    ]
-    assert errors[1] < errors[0] < 0.1
+    )
+    assert normal < quick < 0.1
 
 
 def test_a_level_for_each_few_rows_does_not_give_its_target_away():
