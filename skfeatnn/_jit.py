@@ -67,9 +67,14 @@ class _CachedKernel:
         return self.compiled(*arguments)
 
 
+def watch(path: str) -> None:
+    """Have kernels compiled again when a file of code that they call changes."""
+    _HELPERS.add(Path(path))
+
+
 def helper(function: F) -> F:
     """Mark a function that kernels call, which saves compiling its wrapper."""
-    _HELPERS.add(Path(inspect.getfile(function)))
+    watch(inspect.getfile(function))
     # Unless it is inlined, a cached kernel runs another copy of it than a fresh one
     # does, whose sums can round differently.
     return numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function)

@@ -24,6 +24,9 @@ from skfeatnn._storage.registry import stored
 from skfeatnn._target.links import AddNode
 from skfeatnn._target.losses import Loss
 from skfeatnn._target.offsets import Offsets
+from skfeatnn._threads import map_in_threads
+
+_BLOCK_ROWS = 2**14
 
 
 class Explainer(Protocol):
@@ -108,9 +111,11 @@ class Predictor:
         is_finite = all(math.isfinite(row[c.position]) for c in self.offsets.columns)
         return is_finite and (self.exposure is None or row[self.exposure.position] >= 0)
 
-    def scores(self, values: Values) -> Floats:
+    def scores(self, values: Values, n_jobs: int | None = 1) -> Floats:
         """Return raw scores, of shape (n_rows, n_scores)."""
-        scores = self.fitted_scores(values)
+        # The blocks are the same for any `n_jobs`, and so is the rounding.
+        blocks = (block for _, block in values.chunks(_BLOCK_ROWS))
+        scores = np.concatenate(map_in_threads(n_jobs, self.fitted_scores, blocks))
         return scores + self.offset.parts(values)[:, None] if self.offset else scores
 
     def fitted_scores(self, values: Values) -> Floats:
@@ -130,8 +135,8 @@ class Predictor:
             forest = replace(forest, factor=forest.factor * float(np.ravel(factor)[0]))
         return replace(self, head=self.head.rescaled(factor, shift), forest=forest)
 
-    def predictions(self, values: Values) -> Floats:
-        rates = self.loss.inverse_link(self.scores(values))
+    def predictions(self, values: Values, n_jobs: int | None = 1) -> Floats:
+        rates = self.loss.inverse_link(self.scores(values, n_jobs))
         return (
             rates * values[self.exposure.position][:, None] if self.exposure else rates
         )

@@ -94,7 +94,7 @@ class TableModel(CallbackSupportMixin, TableEstimator):
         if (row := self._read_row(X)) is not None:
             return self._predictor_.scores_of_row(row)
         values = self._read(X)
-        return self._predictor_.scores(values)
+        return self._predictor_.scores(values, getattr(self, "n_jobs", 1))
 
     def _read_row(self, X: Any) -> dict[int, float] | None:
         has_names = hasattr(self, "feature_names_in_") and hasattr(self, "_predictor_")

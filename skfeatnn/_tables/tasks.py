@@ -157,4 +157,4 @@ class TableRegressor(Regressor, ReportingModel):
         if (row := self._read_row(X)) is not None:
             return self._predictor_.predictions_of_row(row)
         values = self._read(X)
-        return self._predictor_.predictions(values)
+        return self._predictor_.predictions(values, getattr(self, "n_jobs", 1))

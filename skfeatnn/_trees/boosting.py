@@ -13,7 +13,7 @@ from skfeatnn._features.monotone import Signs
 from skfeatnn._input.values import Floats
 from skfeatnn._model.forest import Trees
 from skfeatnn._target.target import Target
-from skfeatnn._trees.kernels import Candidates, choose_tests, count_leaves
+from skfeatnn._trees.kernels import Candidates, choose_tests, count_leaves, draw_rows
 from skfeatnn._trees.views import Viewed
 
 DEPTH = 7
@@ -58,6 +58,7 @@ class Booster:
             ),
             *barriers.table([frozenset([position]) for position in positions]),
         )
+        self._has_signs = bool(self._candidates.signs.any())
         self._rows = np.flatnonzero(weights)
         n_rows = len(self._rows)
         self._share = max(min(_ROW_SHARE, _ENOUGH_ROWS / n_rows), _LEAST_ROW_SHARE)
@@ -66,9 +67,10 @@ class Booster:
         self._grown: list[tuple[Any, ...]] = []
 
     def grow(self, n_trees: int) -> None:
-        for _ in range(n_trees):
+        orders = self._rng.random((n_trees, DEPTH, len(self._views))).argsort()
+        for offered in orders[..., : self._n_offered].copy():
             gradients, curvatures = self._loss.derivatives(self.scores, self._y)
-            view, threshold = self._tests(gradients, curvatures)
+            view, threshold = self._tests(gradients, curvatures, offered)
             n_scores = gradients.shape[1]
             sums = np.zeros((2**DEPTH, 2 * n_scores + 1))
             ranks, weights = self._candidates.ranks, self._weights
@@ -77,30 +79,42 @@ class Booster:
             )
             precisions = sums[:, n_scores:-1] + _PENALTY
             steps = (-sums[:, :n_scores] / precisions).clip(-_MAX_STEP, _MAX_STEP)
-            if (signs := self._candidates.signs[view]).any():
+            if self._has_signs and (signs := self._candidates.signs[view]).any():
                 steps = monotone_leaves(steps, sums[:, n_scores:-1] + 1e-3, signs)
             self.scores += (steps := steps * self._rate).take(self._leaf, axis=0)
             self._grown.append((view, threshold, steps.astype(np.float32), sums[:, -1]))
 
-    def _tests(self, gradients: Floats, curvatures: Floats) -> tuple[Any, Any]:
-        rng = self._rng
-        rows = self._rows[rng.random(len(self._rows), np.float32) < self._share]
-        gradients, curvatures = gradients.take(rows, 0), curvatures.take(rows, 0)
+    def _tests(
+        self, gradients: Floats, curvatures: Floats, offered: NDArray[np.intp]
+    ) -> tuple[Any, Any]:
         if gradients.shape[1] > _MAX_CHANNELS:
-            chosen = rng.permutation(gradients.shape[1])[:_MAX_CHANNELS]
-            gradients, curvatures = gradients[:, chosen], curvatures[:, chosen]
-        derivatives = np.empty((gradients.shape[1] + 1, len(rows)), np.float32)
-        derivatives[:-1], derivatives[-1] = (
-            gradients.T,
-            sum(curvatures.T) / gradients.shape[1],
-        )
-        derivatives *= self._weights.take(rows)
-        offered = (
-            rng.random((DEPTH, len(self._views))).argsort()[:, : self._n_offered].copy()
+            chosen = self._rng.permutation(gradients.shape[1])[:_MAX_CHANNELS]
+            gradients, curvatures = (
+                gradients.take(chosen, 1),
+                curvatures.take(chosen, 1),
+            )
+        rows = np.empty(len(self._rows), np.uintp)
+        derivatives = np.empty((gradients.shape[1], len(rows), 2), np.float32)
+        draws = self._rng.random(len(rows), np.float32)
+        n_drawn = draw_rows(
+            self._rows,
+            draws,
+            self._share,
+            self._weights,
+            gradients,
+            curvatures,
+            rows,
+            derivatives,
         )
         view, threshold = np.empty(DEPTH, np.int32), np.empty(DEPTH, np.uint8)
         choose_tests(
-            self._candidates, rows, derivatives, offered, _PENALTY, view, threshold
+            self._candidates,
+            rows[:n_drawn],
+            derivatives,
+            offered,
+            _PENALTY,
+            view,
+            threshold,
         )
         return view, threshold
 

@@ -9,9 +9,13 @@ from numpy.typing import NDArray
 
 from skfeatnn._input.values import Floats
 from skfeatnn._jit import helper, kernel
+from skfeatnn._lanes import lane_adder
 from skfeatnn._model.forest import NEVER
 
 Singles = NDArray[np.float32]
+# Views that are counted in one pass over the rows.
+_AT_ONCE = 4
+_add_pair, _add_eight = lane_adder(2), lane_adder(8)
 
 
 class Candidates(NamedTuple):
@@ -29,9 +33,39 @@ class Candidates(NamedTuple):
 
 
 @kernel
+def draw_rows(
+    candidates: NDArray[np.intp],
+    draws: Singles,
+    share: float,
+    weights: Floats,
+    gradients: Floats,
+    curvatures: Floats,
+    rows: NDArray[np.uintp],
+    derivatives: Singles,
+) -> int:
+    """Put the candidates whose draw is under `share` first in `rows`, and count them.
+
+    For each score, `derivatives` gets each drawn row's weighted gradient, and beside it
+    its mean curvature. It has shape (n_scores, n_candidates, 2).
+    """
+    n_drawn, n_scores = 0, gradients.shape[1]
+    for i in range(len(candidates)):
+        rows[n_drawn] = candidates[i]
+        n_drawn += draws[i] < share
+    for i in range(n_drawn):
+        row, curvature = rows[i], 0.0
+        for score in range(n_scores):
+            curvature += curvatures[row, score] / n_scores
+        for score in range(n_scores):
+            derivatives[score, i, 0] = weights[row] * gradients[row, score]
+            derivatives[score, i, 1] = weights[row] * curvature
+    return n_drawn
+
+
+@kernel
 def choose_tests(
     candidates: Candidates,
-    rows: NDArray[np.intp],
+    rows: NDArray[np.uintp],
     derivatives: Singles,
     offered: NDArray[np.intp],
     penalty: float,
@@ -40,89 +74,121 @@ def choose_tests(
 ) -> None:
     """Fill in each level's test: the best among the views `offered` to that level.
 
-    `derivatives` has a column for each of `rows`: its gradients, and its curvature.
+    `rows` and `derivatives` are those of `draw_rows`.
     """
-    n_channels, depth = len(derivatives), len(view)
-    leaf = np.zeros(len(rows), np.uint8)
-    buffer = np.empty(257 * n_channels << depth - 1, np.float32)
+    depth = len(view)
+    leaf, allowed = np.zeros(len(rows), np.uint8), np.empty(offered.shape[1], np.intp)
+    cells = np.empty((_AT_ONCE, 256 << depth), np.float32)
+    gains = np.empty((_AT_ONCE, 256), np.float32)
+    scratch = np.empty((4, 256 << depth - 1), np.float32)
     for level in range(depth):
-        width, best = 1 << level, 0.0
+        width, best, n_allowed = 1 << level, 0.0, 0
         view[level], threshold[level] = view[0] if level else 0, NEVER
         for index in offered[level]:
-            is_allowed = True
+            is_allowed = candidates.n_ranks[index] > 1
             for above in range(level):
                 if threshold[above] != NEVER:
                     pair = candidates.groups[index], candidates.groups[view[above]]
                     is_allowed &= not candidates.is_barred[pair]
-            n_ranks = candidates.n_ranks[index]
-            if not is_allowed or n_ranks < 2:
-                continue
-            sums = buffer[: (n_ranks + 1) * n_channels * width].reshape(n_ranks + 1, -1)
-            _count(candidates.ranks[index], rows, leaf, derivatives, sums)
-            gain, rank = _best_split(
-                sums, width, np.float32(penalty), candidates.signs[index]
-            )
-            if gain > best:
-                best, view[level], threshold[level] = gain, index, rank
-        ranks = candidates.ranks[view[level]]
+            allowed[n_allowed] = index
+            n_allowed += is_allowed
+        for first in range(0, n_allowed, _AT_ONCE):
+            views = allowed[first : min(first + _AT_ONCE, n_allowed)]
+            for place in range(_AT_ONCE):
+                for rank in range(256):
+                    gains[place, rank] = 0
+            for score in range(len(derivatives)):
+                _count(candidates, views, rows, leaf, width, derivatives[score], cells)
+                for place in range(len(views)):
+                    _add_gains(
+                        cells[place],
+                        width,
+                        np.float32(penalty),
+                        np.float32(candidates.signs[views[place]]),
+                        scratch,
+                        gains[place, : candidates.n_ranks[views[place]] - 1],
+                    )
+            for place in range(len(views)):
+                for rank in range(candidates.n_ranks[views[place]] - 1):
+                    if gains[place, rank] > best:
+                        best, view[level], threshold[level] = (
+                            gains[place, rank],
+                            views[place],
+                            rank,
+                        )
+        ranks, limit = candidates.ranks[view[level]], threshold[level]
         for i in range(len(rows)):
-            leaf[i] |= np.uint8(ranks[rows[i]] > threshold[level]) << level
+            leaf[i] |= np.uint8(ranks[rows[i]] > limit) << level
 
 
 @helper
 def _count(
-    ranks: NDArray[np.uint8],
-    rows: NDArray[np.intp],
+    candidates: Candidates,
+    views: NDArray[np.intp],
+    rows: NDArray[np.uintp],
     leaf: NDArray[np.uint8],
-    derivatives: Singles,
-    sums: Singles,
+    width: int,
+    pairs: Singles,
+    cells: Singles,
 ) -> None:
-    """Fill `sums` with running totals over the ranks, by channel and then by leaf."""
-    flat, stride = sums.reshape(-1), np.uintp(sums.shape[1])
-    width = stride // np.uintp(len(derivatives))
-    for i in range(len(flat)):
-        flat[i] = 0
-    if len(derivatives) == 2:
-        gradients, curvatures = derivatives[0], derivatives[1]
+    """Sum the `pairs` into a row of `cells` for each view, by rank and then leaf."""
+    one, ranks, size = np.float32(1), candidates.ranks, cells.shape[1]
+    for place in range(len(views)):
+        for i in range(2 * width * candidates.n_ranks[views[place]]):
+            cells[place, i] = 0
+    if len(views) == _AT_ONCE:
+        # One view's additions wait on each other, and several views' do not.
         for i in range(len(rows)):
-            at = np.uintp(ranks[np.uintp(rows[i])]) * stride + np.uintp(leaf[i])
-            flat[at] += gradients[i]
-            flat[at + width] += curvatures[i]
-    else:
+            row, at = rows[i], leaf[i]
+            for place in range(_AT_ONCE):
+                cell = ranks[np.uintp(views[place]), row] * width + at
+                _add_pair(cells, place * size + 2 * cell, pairs, 2 * i, one)
+        return
+    for place in range(len(views)):
+        of_view = ranks[views[place]]
         for i in range(len(rows)):
-            at = np.uintp(ranks[np.uintp(rows[i])]) * stride + np.uintp(leaf[i])
-            for channel in range(len(derivatives)):
-                flat[at + np.uintp(channel) * width] += derivatives[channel, i]
-    for rank in range(1, len(sums) - 1):
-        now, before = sums[rank], sums[rank - 1]
-        for i in range(len(now)):
-            now[i] += before[i]
+            cell = of_view[rows[i]] * width + leaf[i]
+            _add_pair(cells, place * size + 2 * cell, pairs, 2 * i, one)
 
 
 @helper
-def _best_split(
-    sums: Singles, width: int, penalty: Any, sign: int
-) -> tuple[float, int]:
-    """Return the gain and the rank of the best split. The last row is scratch space."""
-    last, best, best_rank = sums.shape[1] - width, 0.0, 0
-    totals, unsplit, zero = sums[-2], sums[-1], np.float32(0)
-    for i in range(last):
-        unsplit[i] = totals[i] * totals[i] / (totals[last + i % width] + penalty)
-    for rank in range(len(sums) - 2):
-        gain, below_curvature, curvature = zero, sums[rank, last:], totals[last:]
-        for start in range(0, last, width):
-            below, total, now = sums[rank, start:], totals[start:], unsplit[start:]
-            for leaf in range(width):
-                above = total[leaf] - below[leaf]
-                low = below[leaf] / (below_curvature[leaf] + penalty)
-                high = above / (
-                    max(curvature[leaf] - below_curvature[leaf], zero) + penalty
-                )
-                found = low * below[leaf] + high * above - now[leaf]
-                gain += found if np.float32(sign) * (low - high) >= zero else zero
-        if gain > best:
-            best, best_rank = float(gain), rank
-    return best, best_rank
+def _add_gains(
+    cells: Singles,
+    width: int,
+    penalty: Any,
+    sign: Any,
+    scratch: Singles,
+    gains: Singles,
+) -> None:
+    """Add what a split after each rank gains. It turns `cells` into running totals."""
+    n_splits, zero, one = len(gains) * width, np.float32(0), np.float32(1)
+    if width < 4:
+        for i in range(0, 2 * n_splits, 2):
+            _add_pair(cells, i + 2 * width, cells, i, one)
+    else:
+        for i in range(0, 2 * n_splits, 8):
+            _add_eight(cells, i + 2 * width, cells, i, one)
+    # With the leaves' totals repeated, a loop can span several ranks, and vectorise.
+    total, curvature, unsplit = scratch[0], scratch[1], scratch[2]
+    run = min(n_splits, max(width, 64))
+    for i in range(run):
+        last = np.uintp(2 * (n_splits + (i & width - 1)))
+        total[i], curvature[i] = cells[last], cells[last + np.uintp(1)]
+    for i in range(run):
+        unsplit[i] = total[i] * total[i] / (curvature[i] + penalty)
+    for start in range(0, n_splits, run):
+        below, found = cells[2 * start :], scratch[3, start:]
+        for i in range(min(run, n_splits - start)):
+            above = total[i] - below[2 * i]
+            low = below[2 * i] / (below[2 * i + 1] + penalty)
+            high = above / (max(curvature[i] - below[2 * i + 1], zero) + penalty)
+            gain = low * below[2 * i] + high * above - unsplit[i]
+            found[i] = gain if sign * (low - high) >= zero else zero
+    for rank in range(len(gains)):
+        gain = zero
+        for i in range(width):
+            gain += scratch[3, np.uintp(rank * width + i)]
+        gains[rank] += gain
 
 
 @kernel

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from skfeatnn import FeatNNClassifier, FeatNNRegressor
 from skfeatnn._model.forest import NEVER
 from skfeatnn._trees.boosting import monotone_leaves
-from skfeatnn._trees.kernels import Candidates, choose_tests, count_leaves
+from skfeatnn._trees.kernels import Candidates, choose_tests, count_leaves, draw_rows
 
 N_VIEWS, N_ROWS, DEPTH = 5, 400, 4
 
@@ -41,20 +41,25 @@ def test_a_tree_equals_a_naive_one(seed, has_barriers, n_scores):
     ranks = rng.integers(9, size=(N_VIEWS, N_ROWS), dtype=np.uint8)
     gradients = rng.normal(size=(N_ROWS, n_scores)) + (ranks[0] > ranks[1])[:, None]
     curvatures, weights = rng.random((2, N_ROWS))
-    rows = np.flatnonzero(rng.random(N_ROWS) < 0.7)
-    derivatives = np.vstack([gradients.T, curvatures])[:, rows].astype("f4", order="C")
+    rows = np.flatnonzero((draws := rng.random(N_ROWS, np.float32)) < 0.7)
+    derivatives = (weights * np.vstack([gradients.T, curvatures]))[:, rows]
     is_barred = np.zeros((N_VIEWS, N_VIEWS), bool)
     is_barred[0, 1] = is_barred[1, 0] = has_barriers
     views = np.arange(N_VIEWS)
     candidates = Candidates(ranks, np.full(N_VIEWS, 9), 0 * views, views, is_barred)
     view, threshold = np.empty(DEPTH, np.int32), np.empty(DEPTH, np.uint8)
     offered = np.tile(views, (DEPTH, 1))
-    choose_tests(candidates, rows, derivatives, offered, 1.0, view, threshold)
+    drawn, pairs = np.empty(N_ROWS, np.uintp), np.empty((n_scores, N_ROWS, 2), "f4")
+    curvatures = np.tile(curvatures[:, None], n_scores)
+    n_drawn = draw_rows(
+        np.arange(N_ROWS), draws, 0.7, weights, gradients, curvatures, drawn, pairs
+    )
+    assert drawn[:n_drawn].tolist() == rows.tolist()
+    choose_tests(candidates, drawn[:n_drawn], pairs, offered, 1.0, view, threshold)
     tests, expected = naive_tests(ranks[:, rows], derivatives, is_barred)
     assert list(zip(view, threshold, strict=True)) == tests
 
     leaf, sums = np.empty(N_ROWS, np.uint8), np.zeros((2**DEPTH, 2 * n_scores + 1))
-    curvatures = np.tile(curvatures[:, None], n_scores)
     count_leaves(ranks, view, threshold, weights, gradients, curvatures, leaf, sums)
     assert (leaf[rows] == expected).all()
     terms = np.column_stack([gradients, curvatures, np.ones(N_ROWS)])

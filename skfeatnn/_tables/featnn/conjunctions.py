@@ -147,7 +147,8 @@ def _pairs_of(
     cells = cells.reshape(-1, 2**depth).T.astype(float)
     masses = trees.leaves[:_MAX_TREES].swapaxes(1, 2) * covers
     sizes, sums = (
-        (each @ cells).reshape(*each.shape[:2], -1, 4) for each in (covers, masses)
+        (each.reshape(-1, 2**depth) @ cells).reshape(*each.shape[:2], -1, 4)
+        for each in (covers, masses)
     )
     energies = (((sums / sizes) @ [1, -1, -1, 1]) ** 2 / (1 / sizes).sum(axis=3)).sum(
         axis=1

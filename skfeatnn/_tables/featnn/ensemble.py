@@ -68,7 +68,7 @@ def fit_ensemble(
     codes = listed_codes(
         merged_codes(table, settings.interpolate, _N_BINS, tails=True, jumps=True)
     )
-    additives = fit_additives(problem, codes, folds, rng)
+    additives = fit_additives(problem, codes, folds, settings.n_jobs, rng)
     alone = []
     if settings.construct and _may_hide_a_concept(problem, codes, additives):
         alone = _members_of_a_concept(problem, folds, additives, rng)
@@ -97,7 +97,9 @@ def fit_ensemble(
         replace(m, has_searched=i == 0 or folds[i] is not folds[0])
         for i, m in enumerate(members)
     ]
-    members, importances = judged(problem, members, folds, additives.terms, rng)
+    members, importances = judged(
+        problem, members, folds, additives.terms, settings.n_jobs, rng
+    )
     members, of_training = _balanced(problem, members, scores, folds)
     return Ensemble(members, importances, conjunctions, of_training)
 

@@ -16,6 +16,7 @@ from skfeatnn._tables.featnn.problem import Fold, Problem
 from skfeatnn._tables.what_if import WhatIf
 from skfeatnn._target.target import Target
 from skfeatnn._target.training_set import TrainingSet
+from skfeatnn._threads import map_in_threads
 
 # The chance that any column of noise gets an importance.
 _SIGNIFICANCE = 0.05
@@ -28,24 +29,31 @@ def judged(
     members: list[Member],
     folds: list[Fold],
     additives: list[Terms],
+    n_jobs: int | None,
     rng: np.random.Generator,
 ) -> tuple[list[Member], Floats]:
     """Measure the members' features, and the columns, on the held-out rows."""
-    table, measured = problem.table, []
-    rises = np.zeros((2, len(table.schema.columns)))
+    table = problem.table
     judging = np.concatenate(
         [f.held_out if len(f.held_out) else f.training for f in folds]
     )
     n_passes = len(judging) / len(np.unique(judging))
-    for member, fold, additive in zip(members, folds, additives, strict=False):
+
+    def judge(
+        member: Member, fold: Fold, additive: Terms, rng: np.random.Generator
+    ) -> tuple[Member, Floats]:
         held = table.take(fold.held_out) if len(fold.held_out) else None
         sample = _sample_of(held or table, table.target.n_rows, rng)
-        measured.append(with_findings(member, additive, held, sample))
         predictor = predictor_of([member], table.schema, table.target.loss)
         found = loss_when_shuffled(predictor, sample.values, sample.target, rng)
-        # Members that are judged on the same rows add no evidence to each other's.
-        rises += found * [[1], [n_passes]]
-    return measured, importances_of(*rises)
+        return with_findings(member, additive, held, sample), found
+
+    found = map_in_threads(
+        n_jobs, judge, members, folds, additives, rng.spawn(len(members))
+    )
+    rises, variances = np.sum([each for _, each in found], axis=0)
+    # Members that are judged on the same rows add no evidence to each other's.
+    return [member for member, _ in found], importances_of(rises, n_passes * variances)
 
 
 def _sample_of(data: TrainingSet, n_rows: int, rng: np.random.Generator) -> TrainingSet:

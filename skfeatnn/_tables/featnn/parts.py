@@ -21,9 +21,10 @@ from skfeatnn._network.training import History
 from skfeatnn._tables.featnn.additive import Additives
 from skfeatnn._tables.featnn.effort import Effort
 from skfeatnn._tables.featnn.lookups.layout import Slots
-from skfeatnn._tables.featnn.lookups.training import LookupNetwork, train_lookups
+from skfeatnn._tables.featnn.lookups.training import LookupNetwork, Run, train_lookups
 from skfeatnn._tables.featnn.problem import Fold, Problem, losses_of
 from skfeatnn._target.target import Target
+from skfeatnn._threads import map_in_threads
 from skfeatnn._trees.boosting import Booster
 from skfeatnn._trees.views import plain_views, views_by_mean
 
@@ -87,39 +88,40 @@ def boost(
     step = (
         np.clip(_STEP * (n_cases / 3000) ** _STEP_POWER, *_STEPS) * effort.step_factor
     )
-    boosters = []
-    for read, start, fold, member_rng in zip(
-        positions, starts, folds, rng.spawn(len(folds)), strict=True
-    ):
+
+    def booster(
+        read: list[int], start: Target, fold: Fold, rng: np.random.Generator
+    ) -> Booster | None:
         weights = np.zeros(start.n_rows)
         weights[fold.training] = start.likelihood_weights()[fold.training]
         viewed = [each for p in read for each in plain[p]]
-        viewed += [
-            v for p in read for v in views_by_mean(table, p, weights, member_rng)
-        ]
-        if not viewed:
-            return None
-        boosters.append(
-            Booster(viewed, start, weights, step, signs, barriers, member_rng)
+        viewed += [v for p in read for v in views_by_mean(table, p, weights, rng)]
+        return (
+            Booster(viewed, start, weights, step, signs, barriers, rng)
+            if viewed
+            else None
         )
+
+    def loss_after_a_round(booster: Booster, fold: Fold, held: Target) -> float:
+        booster.grow(_ROUND)
+        return losses_of(booster.scores[fold.held_out], held).sum()
+
+    made = map_in_threads(
+        n_jobs, booster, positions, starts, folds, rng.spawn(len(folds))
+    )
+    if len(boosters := list(filter(None, made))) < len(folds):
+        return None
     held = [table.target.take(fold.held_out) for fold in folds]
     is_judged = any(target.n_rows for target in held)
     floor = _LEAST_LOG_LOSS * sum(t.weights.sum() for t in held if t.has_classes)
     least, n_best = np.inf, 0
-    # The kernels release the GIL, and the boosters are too large to send about.
-    with Parallel(n_jobs, require="sharedmem") as parallel:
-        for n_trees in range(
-            _ROUND, (_MAX_TREES if is_judged else _UNJUDGED_TREES) + 1, _ROUND
-        ):
-            parallel(delayed(booster.grow)(_ROUND) for booster in boosters)
-            loss = sum(
-                losses_of(booster.scores[fold.held_out], target).sum()
-                for booster, fold, target in zip(boosters, folds, held, strict=True)
-            )
-            if loss + _LEAST_GAIN * max(loss, floor) < least or not is_judged:
-                least, n_best = loss, n_trees
-            elif n_trees >= n_best + min(_PATIENCE * _ROUND, n_best):
-                break
+    n_most = _MAX_TREES if is_judged else _UNJUDGED_TREES
+    for n_trees in range(_ROUND, n_most + 1, _ROUND):
+        loss = sum(map_in_threads(n_jobs, loss_after_a_round, boosters, folds, held))
+        if loss + _LEAST_GAIN * max(loss, floor) < least or not is_judged:
+            least, n_best = loss, n_trees
+        elif n_trees >= n_best + min(_PATIENCE * _ROUND, n_best):
+            break
     # The trees past the best round stay: an average overfits later than its members.
     return Part([each.scores for each in boosters], [each.trees for each in boosters])
 
@@ -157,14 +159,20 @@ def train_networks(
             progress.begin()
     totals = np.sum([each.held_out_losses for each in trained], axis=0)
     best = len(totals) - 1 - int(totals[::-1].argmin())
-    scores, models = [], []
-    for found, slots, start in zip(trained, inputs, starts, strict=False):
-        network = LookupNetwork(slots, start, hidden)
-        parameters = found.checkpoints[best]
-        scores.append(network.scores(parameters, np.arange(start.n_rows)))
+
+    def at_best(found: Run, slots: list[Slots], start: Target) -> tuple[Floats, Any]:
+        network, parameters = (
+            LookupNetwork(slots, start, hidden),
+            found.checkpoints[best],
+        )
         history = History(found.losses, found.held_out_losses if totals.any() else [])
-        models.append(partial(_estimator, problem, network.folded(parameters), history))
-    return Part(scores, models)
+        scores = network.scores(parameters, np.arange(start.n_rows))
+        return scores, partial(_estimator, problem, network.folded(parameters), history)
+
+    scores, models = zip(
+        *map_in_threads(n_jobs, at_best, trained, inputs, starts), strict=True
+    )
+    return Part(list(scores), models)
 
 
 def _estimator(
@@ -176,7 +184,7 @@ def _estimator(
 
 def _as_they_finish(tasks: Iterable[Any], n_jobs: int | None) -> Iterator[Any]:
     try:
-        parallel = Parallel(n_jobs, return_as="generator")
+        parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
     except ValueError:
         # The multiprocessing, Ray and Spark backends return all the results at once.
         parallel = Parallel(n_jobs)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from skfeatnn._input.values import Floats
 from skfeatnn._jit import helper, kernel
+from skfeatnn._lanes import lane_adder
 from skfeatnn._network.layers import (
     CLASSES,
     Batch,
@@ -22,11 +23,12 @@ from skfeatnn._network.layers import (
     softmax_loss,
 )
 
-WIDTH = 4
+WIDTH, DROPOUT = 4, 0.25
 # Rows of the state: the look-ups, the slopes, each layer's links, and then its biases.
 PARAMETERS, GRADIENT, FIRST_MOMENT, SECOND_MOMENT, AVERAGE, RATE, DECAY, SIGN = range(8)
 _BETA_1, _BETA_2, _MOMENTUM, _N_ORTHOGONAL_STEPS = 0.9, 0.95, 0.95, 4
 Singles = NDArray[np.float32]
+_add_slot = lane_adder(WIDTH)
 
 
 class Inputs(NamedTuple):
@@ -58,7 +60,7 @@ class Task(NamedTuple):
 
 @helper
 def fill_table(inputs: Inputs, parameters: Singles, table: Singles) -> None:
-    """Work out each slot's numbers. `table` has shape (n_slots + 1, WIDTH)."""
+    """Work out each slot's numbers. The flat `table` has room for one slot more."""
     starts, n_slots = inputs.starts, len(inputs.shares)
     for column in range(len(inputs.n_chained)):
         first, stop = starts[column], starts[column + 1]
@@ -73,10 +75,12 @@ def fill_table(inputs: Inputs, parameters: Singles, table: Singles) -> None:
                 total = parameters[slot * WIDTH + k] + (
                     total if is_chained else np.float32(0)
                 )
-                table[slot, k] = total + slope * inputs.values[slot]
-                mean += inputs.shares[slot] * table[slot, k]
+                table[slot * WIDTH + k] = total + slope * inputs.values[slot]
+                mean += inputs.shares[slot] * table[slot * WIDTH + k]
             for slot in range(first, stop):
-                table[slot, k] -= mean if inputs.shares[slot] > 0 else np.float32(0)
+                table[slot * WIDTH + k] -= (
+                    mean if inputs.shares[slot] > 0 else np.float32(0)
+                )
 
 
 @helper
@@ -89,10 +93,12 @@ def _table_gradient(inputs: Inputs, of_table: Singles, gradient: Singles) -> Non
             centred = total = slope = np.float32(0)
             for slot in range(first, stop):
                 centred += (
-                    of_table[slot, k] if inputs.shares[slot] > 0 else np.float32(0)
+                    of_table[slot * WIDTH + k]
+                    if inputs.shares[slot] > 0
+                    else np.float32(0)
                 )
             for slot in range(stop - 1, first - 1, -1):
-                direct = of_table[slot, k] - inputs.shares[slot] * centred
+                direct = of_table[slot * WIDTH + k] - inputs.shares[slot] * centred
                 slope += direct * inputs.values[slot]
                 is_chained = slot - first < inputs.n_chained[column]
                 total = total + direct if is_chained else np.float32(0)
@@ -106,9 +112,28 @@ def _matrix(flat: Singles, at: int, n_rows: int, n_columns: int) -> Singles:
 
 
 @helper
+def _locate(
+    inputs: Inputs, rows: NDArray[np.intp], places: NDArray[np.intp], fractions: Singles
+) -> None:
+    """Note where each cell of some rows lies in the flat table.
+
+    A loop that does nothing else waits for many far rows of memory at once.
+    """
+    n_columns = len(inputs.n_chained)
+    for i in range(len(rows)):
+        for column in range(n_columns):
+            cell, row = np.uintp(i * n_columns + column), np.uintp(rows[i])
+            places[cell] = (inputs.starts[column] + inputs.slots[row, column]) * WIDTH
+            fractions[cell] = np.float32(inputs.fractions[row, column]) * np.float32(
+                1 / 255
+            )
+
+
+@helper
 def _forward(
-    inputs: Inputs,
-    rows: NDArray[np.intp],
+    places: NDArray[np.intp],
+    fractions: Singles,
+    n_rows: int,
     table: Singles,
     sizes: NDArray[np.intp],
     parameters: Singles,
@@ -119,20 +144,14 @@ def _forward(
 
     The hidden units are multiplied by `masks`, unless there are none.
     """
-    n_rows, n_columns, flat = len(rows), len(inputs.n_chained), table.reshape(-1)
-    for i in range(n_rows):
-        slots, fractions = inputs.slots[rows[i]], inputs.fractions[rows[i]]
-        for column in range(n_columns):
-            slot = np.uintp((inputs.starts[column] + slots[column]) * WIDTH)
-            to = np.uintp((i * n_columns + column) * WIDTH)
-            fraction = np.float32(fractions[column]) * np.float32(1 / 255)
-            for k in range(WIDTH):
-                low = flat[slot + np.uintp(k)]
-                units[to + np.uintp(k)] = low + fraction * (
-                    flat[slot + np.uintp(WIDTH + k)] - low
-                )
+    for i in range(n_rows * sizes[0]):
+        units[i] = 0
+    for cell in range(n_rows * sizes[0] // WIDTH):
+        place, fraction = places[cell], fractions[cell]
+        _add_slot(units, cell * WIDTH, table, place, np.float32(1) - fraction)
+        _add_slot(units, cell * WIDTH, table, place + WIDTH, fraction)
     at: Any = np.intp(0)
-    link = (len(inputs.shares) + n_columns) * WIDTH
+    link = len(table) - WIDTH + sizes[0]
     for layer in range(len(sizes) - 1):
         n_in, n_out = sizes[layer], sizes[layer + 1]
         out = _matrix(units, at + n_rows * n_in, n_rows, n_out)
@@ -166,9 +185,14 @@ def predict(
     """Fill the `table`, and the `outputs` of some rows."""
     fill_table(inputs, parameters, table)
     units = np.empty(256 * sizes.sum(), np.float32)
+    n_cells = 256 * len(inputs.n_chained)
+    places, fractions = np.empty(n_cells, np.intp), np.empty(n_cells, np.float32)
     for start in range(0, len(rows), 256):
         block = rows[start : start + 256]
-        at = _forward(inputs, block, table, sizes, parameters, units, units[:0])
+        _locate(inputs, block, places, fractions)
+        at = _forward(
+            places, fractions, len(block), table, sizes, parameters, units, units[:0]
+        )
         for i in range(len(block)):
             for score in range(sizes[-1]):
                 outputs[start + i, score] = units[at + i * sizes[-1] + score]
@@ -190,19 +214,23 @@ def train(
 
     `masks` holds dropout's factors, from which each step takes a stretch.
     """
-    n_rows, n_columns = batches.shape[1], len(inputs.n_chained)
+    n_rows, n_cells = batches.shape[1], batches.shape[1] * len(inputs.n_chained)
     parameters, gradient = state[PARAMETERS], state[GRADIENT]
-    units, deltas = (
-        np.empty(n_rows * sizes.sum(), np.float32),
-        np.empty(n_rows * sizes.sum(), np.float32),
-    )
-    table = np.zeros((len(inputs.shares) + 1, WIDTH), np.float32)
-    total, kept = 0.0, masks.max() if len(masks) else np.float32(1)
+    units = np.empty(n_rows * sizes.sum(), np.float32)
+    deltas = np.empty(len(units), np.float32)
+    places, fractions = np.empty(n_cells, np.intp), np.empty(n_cells, np.float32)
+    table = np.empty((len(inputs.shares) + 1) * WIDTH, np.float32)
+    for i in range(len(table)):
+        table[i] = 0
+    total, kept = 0.0, np.float32(1 / (1 - DROPOUT) if len(masks) else 1)
     for step in range(len(batches)):
         rows, n_steps = batches[step], n_earlier + step + 1
         fill_table(inputs, parameters, table)
         shift = n_steps * 7919 % (len(masks) - len(units)) if len(masks) else 0
-        at = _forward(inputs, rows, table, sizes, parameters, units, masks[shift:])
+        _locate(inputs, rows, places, fractions)
+        at = _forward(
+            places, fractions, n_rows, table, sizes, parameters, units, masks[shift:]
+        )
         scores, errors = (
             _matrix(units, at, n_rows, sizes[-1]),
             _matrix(deltas, at, n_rows, sizes[-1]),
@@ -253,19 +281,12 @@ def train(
             else:
                 _adam(state, link, len(parameters), rates[step], n_steps)
 
-        flat = table.reshape(-1)
-        for i in range(len(flat)):
-            flat[i] = 0
-        for i in range(n_rows):
-            slots, fractions = inputs.slots[rows[i]], inputs.fractions[rows[i]]
-            for column in range(n_columns):
-                slot = np.uintp((inputs.starts[column] + slots[column]) * WIDTH)
-                source = np.uintp((i * n_columns + column) * WIDTH)
-                fraction = np.float32(fractions[column]) * np.float32(1 / 255)
-                for k in range(WIDTH):
-                    delta = deltas[source + np.uintp(k)]
-                    flat[slot + np.uintp(k)] += delta - fraction * delta
-                    flat[slot + np.uintp(WIDTH + k)] += fraction * delta
+        for i in range(len(table)):
+            table[i] = 0
+        for cell in range(n_cells):
+            place, fraction = places[cell], fractions[cell]
+            _add_slot(table, place, deltas, cell * WIDTH, np.float32(1) - fraction)
+            _add_slot(table, place + WIDTH, deltas, cell * WIDTH, fraction)
         _table_gradient(inputs, table, gradient)
         _adam(state, 0, link, rates[step], n_steps)
         # The window grows with the run, so the first weights are soon forgotten.

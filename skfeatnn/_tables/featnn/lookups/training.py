@@ -17,6 +17,7 @@ from skfeatnn._network.learner import kernel_loss
 from skfeatnn._tables.featnn.lookups.kernels import (
     AVERAGE,
     DECAY,
+    DROPOUT,
     PARAMETERS,
     RATE,
     SIGN,
@@ -33,7 +34,6 @@ from skfeatnn._target.target import Target
 _N_CHECKPOINTS = 10
 # Each group's learning rate and weight decay: the look-ups, hidden layers and output.
 _LOOK_UPS, _HIDDEN, _OUTPUT = (0.06, 0.3), (0.04, 0.08), (0.02, 0.6)
-_DROPOUT = 0.25
 # A batch has this many times the root of the rows. Weights are averaged over this share
 # of the steps.
 _BATCH_FACTOR, _AVERAGED_SHARE = 3, 0.1
@@ -53,7 +53,7 @@ class LookupNetwork:
     def scores(self, parameters: Singles, rows: NDArray[np.intp]) -> Floats:
         assert self._target.offset is not None
         outputs = np.empty((len(rows), self.sizes[-1]))
-        predict(self.inputs, rows, self.sizes, parameters, self._table, outputs)
+        predict(self.inputs, rows, self.sizes, parameters, self._table.ravel(), outputs)
         return outputs + self._target.offset[rows]
 
     def first_state(self, rng: np.random.Generator) -> Singles:
@@ -163,7 +163,7 @@ def train_lookups(
     n_steps = max(min_steps, round(n_epochs * len(rows) / size))
     task = task_of(target, rows)
     n_masks = (size * network.sizes.sum() + 2**14) * target.has_classes
-    masks = (rng.random(n_masks, np.float32) >= _DROPOUT) / np.float32(1 - _DROPOUT)
+    masks = (rng.random(n_masks, np.float32) >= DROPOUT) / np.float32(1 - DROPOUT)
     # The rate falls to 0 over the second half.
     rates = np.minimum(1, 2 * (1 - np.arange(n_steps) / n_steps))
     averaging, order = 1 / (_AVERAGED_SHARE * n_steps), rows[:0]
