@@ -25,10 +25,8 @@ class Covariance:
     ) -> None:
         by_slot, total = design.slot_sums(curvatures), curvatures.sum(axis=0)
         # The intercept takes each parameter's mean effect.
-        means = design.basis.T @ by_slot
-        diagonal_curvature = np.maximum(
-            design.basis.power(2).T @ by_slot - means**2 / total, 0
-        )
+        means, squares = design.moments(by_slot)
+        diagonal_curvature = np.maximum(squares - means**2 / total, 0)
         self.variances = is_free / (diagonal_curvature + precisions[:, None])
         self._inverses = []
         for parameters, slots, basis in design.blocks:

@@ -36,6 +36,7 @@ class Design:
         self.basis = _block_diagonal([part.basis for part in parts])
         self._transposed = self.basis.T.tocsr(), self.slots.T
         self.blocks = self._blocks()
+        self._squares = self._transposed[0].power(2)
 
     def _joined(self, name: str) -> Floats:
         return np.concatenate([np.empty(0), *(getattr(p, name) for p in self.parts)])
@@ -50,6 +51,10 @@ class Design:
     def sums(self, by_row: Floats) -> Floats:
         """The transpose of `scores`."""
         return self._transposed[0] @ self.slot_sums(by_row)
+
+    def moments(self, by_slot: Floats) -> tuple[Floats, Floats]:
+        """Return the sums of each parameter's input, and of its square, by slot."""
+        return self._transposed[0] @ by_slot, self._squares @ by_slot
 
     def of_part(self, index: int) -> slice:
         return slice(self.starts[index], self.starts[index + 1])
@@ -82,4 +87,15 @@ class Design:
 
 
 def _block_diagonal(matrices: list[sparse.csr_array]) -> sparse.csr_array:
-    return sparse.block_diag(matrices or [sparse.csr_array((0, 0))], format="csr")
+    """SciPy's `block_diag` converts each block, which takes ten times as long."""
+    columns = np.cumsum([0, *(each.shape[1] for each in matrices)])
+    lengths = np.concatenate([[0], *(np.diff(each.indptr) for each in matrices)])
+    indices = (m.indices + first for m, first in zip(matrices, columns, strict=False))
+    return sparse.csr_array(
+        (
+            np.concatenate([[], *(each.data for each in matrices)]),
+            np.concatenate([columns[:0], *indices]),
+            np.cumsum(lengths),
+        ),
+        (len(lengths) - 1, columns[-1]),
+    )

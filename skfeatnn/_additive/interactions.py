@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from itertools import islice, product
+from operator import and_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,7 +73,7 @@ class InteractionSearch:
             c for axis in self.axes.values() for c in axis.first_conditions(each)
         ]
         self.singles = [(condition,) for condition in singles]
-        self.matrix = FeatureMap(tuple(singles)).matrix(data.values).T
+        self.matrix = FeatureMap(tuple(singles)).holds(data.values)
         # Naming one of m conditions, or its negation, costs ln(2m) nats.
         self.unit_price = math.log(2 * max(len(singles), 1))
         self._given = {tuple(f.conditions): f for f in rules.initial_features}
@@ -131,7 +132,7 @@ class InteractionSearch:
     def paying(self, terms: list[Conjunction]) -> list[Conjunction]:
         """Return the terms that add to the fit what naming a pair would cost."""
         admitted, _ = self._projection().admit(
-            np.array([self.holds(term) for term in terms], np.float32),
+            np.array([self.holds(term) for term in terms]),
             np.array([min(self.price(term), 2 * self.unit_price) for term in terms]),
             np.zeros(len(terms)),
             len(terms),
@@ -156,9 +157,9 @@ class InteractionSearch:
         earlier = (
             self.terms[: self.terms.index(term)] if term in self.terms else self.terms
         )
-        price -= max(_columns_in_common(term, earlier) - 1, 0) * math.log(
-            len(self.axes)
-        )
+        columns = _columns(term)
+        n_known = max((len(columns & _columns(t)) for t in earlier), default=0)
+        price -= max(n_known - 1, 0) * math.log(len(self.axes))
         if (grouping := self.fit.grouping) is not None:
             if term not in self._variations:
                 self._variations[term] = grouping.variation(
@@ -195,13 +196,14 @@ class InteractionSearch:
             [self.holds(term) for term in terms]
             for terms in (self.terms, self._primitives())
         )
-        return Projection(self.matrix, *self._derivatives(), *holds)
+        gradients, curvatures = self._derivatives()
+        return Projection(self.matrix, gradients, curvatures, *holds)
 
     def _admit(
         self, projection: Projection, candidates: list[Conjunction]
     ) -> list[Conjunction]:
         admitted, gains = projection.admit(
-            np.array([self.holds(term) for term in candidates], np.float32),
+            np.array([self.holds(term) for term in candidates]),
             np.array([self.price(term) for term in candidates]),
             np.array([self.sign_of(term) for term in candidates]),
             min(self.rules.max_terms - len(self.terms), _MAX_ADMITTED),
@@ -210,18 +212,18 @@ class InteractionSearch:
         self._runners_up = [candidates[i] for i in best_first if gains[i] > -np.inf]
         return [candidates[index] for index in admitted]
 
-    def _derivatives(self) -> tuple[Floats, Floats]:
+    def _derivatives(self) -> tuple[Floats, ...]:
         gradients, curvatures = self.fit.derivatives()
         classes = np.sort(
             np.argsort(-curvatures.sum(axis=0), kind="stable")[:_MAX_CLASSES]
         )
         self.classes = classes
-        return gradients[self.rows][:, classes], curvatures[self.rows][:, classes]
+        return tuple(
+            each.take(self.rows, 0).take(classes, 1) for each in (gradients, curvatures)
+        )
 
     def holds(self, term: Conjunction) -> NDArray[np.bool_]:
-        return np.logical_and.reduce(
-            [self.axes[c.column.position].holds(c) for c in term]
-        )
+        return reduce(and_, (self.axes[c.column.position].holds(c) for c in term))
 
     def _holds_on_all(self, term: Conjunction) -> NDArray[np.bool_]:
         if len(self.rows) == self.data.target.n_rows:
@@ -279,11 +281,8 @@ class InteractionSearch:
         return self._given.get(term) or conjoin(term)
 
 
-def _columns_in_common(term: Conjunction, others: list[Conjunction]) -> int:
-    columns = {condition.column for condition in term}
-    return max(
-        (len(columns & {c.column for c in other}) for other in others), default=0
-    )
+def _columns(term: Conjunction) -> set[int]:
+    return {condition.column.position for condition in term}
 
 
 def _tidy(conditions: Conjunction) -> Conjunction:

@@ -72,19 +72,15 @@ def merge(
     rows = rows_at(price)
     best = Merged(rows, _means(rows, fitted, curvatures), smooth_evidence)
     while rows.max() > 0:
-        steps = max(
-            (
-                _as_steps(rows, observed, curvatures, is_ordered, variance)
-                for variance in _STEP_VARIANCES
-            ),
-            key=lambda each: each.evidence,
-        )
+        steps = _as_steps(rows, observed, curvatures, is_ordered)
         if (
             steps.evidence > best.evidence
             and (sign * np.diff(steps.effects, axis=0) >= 0).all()
         ):
             best = steps
-        rows = rows_at(price := 3 * price)
+        n_tried = rows.max()
+        while rows.max() == n_tried:
+            rows = rows_at(price := 3 * price)
     return best
 
 
@@ -117,20 +113,21 @@ def _as_steps(
     observed: Floats,
     curvatures: Floats,
     is_ordered: bool,
-    variance: float,
 ) -> Merged:
     """Weigh the account in which each row is flat, and independent of the others."""
     centre = _means(0 * rows, observed, curvatures)
     totals, n_rows = _totals(rows, curvatures), rows.max() + 1
     sums = _totals(rows, (observed - centre) * curvatures)
-    precisions = totals + 1 / variance
-    occam = np.log(variance * precisions).sum() * (n_rows - 1) / n_rows
+    variances = np.reshape(_STEP_VARIANCES, (-1, 1, 1))
+    precisions = totals + 1 / variances
+    occam = np.log(variances * precisions) * (n_rows - 1) / n_rows
     if is_ordered:
         which_bins = math.log(math.comb(len(rows) - 1, n_rows - 1)) + _STEPS_MARGIN
     else:
         which_bins = len(rows) * entr(np.bincount(rows) / len(rows)).sum()
-    evidence = ((sums**2 / precisions).sum() - occam) / 2 - which_bins
-    return Merged(rows, centre + sums / precisions, float(evidence))
+    evidence = (sums**2 / precisions - occam).sum(axis=(1, 2)) / 2 - which_bins
+    best = evidence.argmax()
+    return Merged(rows, centre + sums / precisions[best], float(evidence[best]))
 
 
 class _Runs:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,17 @@ from skfeatnn._input.values import Floats
 
 # The prior precision of a single condition's weight, when it is projected out.
 _MAIN_PRECISION = 4.0
+# Cells of a block of rows, which stays in the processor's cache.
+_BLOCK_CELLS = 2**17
+Truths = NDArray[np.bool_]
+
+
+def _blocks(*matrices: Truths) -> Iterator[tuple[Any, ...]]:
+    """Yield a slice of the rows, and those columns of each matrix as numbers."""
+    size = max(_BLOCK_CELLS // sum(map(len, matrices)), 256)
+    for start in range(0, matrices[0].shape[1], size):
+        rows = slice(start, start + size)
+        yield rows, *(each[:, rows].astype(np.float32) for each in matrices)
 
 
 class Projection:
@@ -25,25 +37,26 @@ class Projection:
 
     def __init__(
         self,
-        singles: NDArray[np.float32],
+        singles: Truths,
         gradients: Floats,
         curvatures: Floats,
-        terms: Sequence[NDArray[np.bool_]],
-        primitives: Sequence[NDArray[np.bool_]] = (),
+        terms: Sequence[Truths],
+        primitives: Sequence[Truths] = (),
     ) -> None:
         """`singles` has shape (n_singles, n_rows), and each of the others (n_rows,)."""
         self.n_terms = len(terms)
-        self.gradients = gradients.T.astype(np.float32)
-        self.curvatures = curvatures.T.astype(np.float32)
-        ones = np.ones((1, len(gradients)), np.float32)
+        self.gradients = gradients.T.astype(np.float32, order="C")
+        self.curvatures = curvatures.T.astype(np.float32, order="C")
+        ones = np.ones((1, len(gradients)), bool)
         built = [holds[None] for holds in (*terms, *primitives)]
         # Its rows are the single conditions, the terms, the primitives and a constant.
-        self.matrix = np.vstack([singles, *built, ones], dtype=np.float32)
+        self.matrix = np.vstack([singles, *built, ones])
         self.n_singles = len(singles)
-        self.hessians = []
-        for curvature in self.curvatures:
-            rooted = self.matrix * np.sqrt(curvature)
-            self.hessians.append((rooted @ rooted.T).astype(np.float64))
+        self.hessians = np.zeros((len(self.curvatures), *[len(self.matrix)] * 2))
+        for rows, block in _blocks(self.matrix):
+            for hessian, curvature in zip(self.hessians, self.curvatures, strict=True):
+                rooted = block * np.sqrt(curvature[rows])
+                hessian += rooted @ rooted.T
         self.in_model = np.append(-1, np.arange(self.n_singles + len(terms)))
         precisions = np.repeat(
             [1e-6, _MAIN_PRECISION, 1 / FIRST_VARIANCES[TERM]],
@@ -59,9 +72,13 @@ class Projection:
     def pair_gains(self) -> Floats:
         """Return the contrast of each primitive with each single condition."""
         total, singles = 0.0, slice(self.n_singles)
-        for gradient, hessian in zip(self.gradients, self.hessians, strict=True):
-            crossed = self.matrix @ (self.matrix[singles] * gradient).T
-            by_row = self.matrix @ gradient
+        crosses = np.zeros((len(self.gradients), len(self.matrix), self.n_singles))
+        sums = np.zeros(crosses.shape[:2])
+        for rows, block in _blocks(self.matrix):
+            sums += self.gradients[:, rows] @ block.T
+            for crossed, gradient in zip(crosses, self.gradients, strict=True):
+                crossed += block @ (block[singles] * gradient[rows]).T
+        for crossed, by_row, hessian in zip(crosses, sums, self.hessians, strict=True):
             total = total + contrast_gain(
                 [crossed[:-1], by_row[:-1, None], by_row[singles], by_row[-1]],
                 [
@@ -74,28 +91,31 @@ class Projection:
         return np.asarray(total)
 
     def admit(
-        self, holds: NDArray[np.float32], prices: Floats, signs: Floats, room: int
+        self, holds: Truths, prices: Floats, signs: Floats, room: int
     ) -> tuple[list[int], Floats]:
         """Admit the best candidate while one pays. Return those, and the others' gains.
 
         `holds` has shape (n_candidates, n_rows), and `signs` bounds their weights.
         """
         variance = FIRST_VARIANCES[TERM]
-        slopes = (self.gradients @ holds.T).astype(np.float64)
+        g, h = self.gradients, self.curvatures
+        by_row = np.vstack([g, h, g * g, g * h, h * h])
+        sums = np.zeros((len(by_row), len(holds)))
+        crosses = np.zeros((len(h), len(self.in_model), len(holds)))
+        for rows, inputs, block in _blocks(self.matrix[self.in_model], holds):
+            sums += by_row[:, rows] @ block.T
+            for crossed, curvature in zip(crosses, h, strict=True):
+                crossed += (inputs * curvature[rows]) @ block.T
+        slopes, total, *squares = np.split(sums, 5)
         # Each candidate's curvature with the model's inputs, in the basis of `factors`.
         explained = np.array(
             [
-                solve_triangular(
-                    factor,
-                    ((self.matrix * curvature) @ holds.T)[self.in_model],
-                    lower=True,
-                    check_finite=False,
-                )
-                for curvature, factor in zip(self.curvatures, self.factors, strict=True)
+                solve_triangular(factor, crossed, lower=True, check_finite=False)
+                for crossed, factor in zip(crosses, self.factors, strict=True)
             ]
         )
-        left = self.curvatures @ holds.T - (explained**2).sum(axis=1)
-        trust = self._trust(holds, slopes)
+        left = total - (explained**2).sum(axis=1)
+        trust = self._trust(slopes, total, *squares)
 
         admitted: list[int] = []
         while True:
@@ -110,24 +130,29 @@ class Projection:
             admitted.append(best)
             # The admitted term joins the model's inputs, as one more step of
             # Cholesky's.
-            shared = (self.curvatures * holds[best]) @ holds.T - np.einsum(
-                "ki,kij->kj", explained[..., best], explained
-            )
+            inside = h * holds[best]
+            shared = sum(inside[:, rows] @ block.T for rows, block in _blocks(holds))
+            shared = shared - np.einsum("ki,kij->kj", explained[..., best], explained)
             slopes = slopes - shared * (slopes / precision)[:, best, None]
             shared /= np.sqrt(precision[:, best, None])
             explained = np.concatenate([explained, shared[:, None]], axis=1)
             left = left - shared**2
         return admitted, gains
 
-    def _trust(self, holds: NDArray[np.float32], slopes: Floats) -> Floats:
+    def _trust(
+        self,
+        slopes: Floats,
+        total: Floats,
+        squares: Floats,
+        products: Floats,
+        weights: Floats,
+    ) -> Floats:
         """Discount a gain that rests on a few extreme rows.
 
         Those make the gradients inside a term spread more than their curvature says.
+        The arguments are each term's sums of g, h, g * g, g * h and h * h.
         """
         g, h = self.gradients, self.curvatures
-        total, squares, products, weights = np.split(
-            np.vstack([h, g * g, g * h, h * h]) @ holds.T, 4
-        )
         shift = slopes / (total + 1 / FIRST_VARIANCES[TERM])
         spread = squares - 2 * shift * products + shift**2 * weights
         # With weights other than 1, even well-behaved gradients spread in proportion.

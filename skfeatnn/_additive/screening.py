@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
+from operator import and_
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from skfeatnn._additive.axes import LEVEL_PRICE, Axis
 from skfeatnn._input.values import Floats
@@ -27,17 +28,17 @@ def contrast_gain(gradients: Sequence[Any], curvatures: Sequence[Any]) -> Any:
     Each argument lists sums over the rows that pass both tests, one, the other, and
     all.
     """
-    contrast = variance = 0.0
-    for sign, gradient, curvature in zip(
-        (1, -1, -1, 1), _cells(*gradients), _cells(*curvatures), strict=True
-    ):
-        inverse = 1 / (np.maximum(curvature, 0) + _CELL_PRIOR)
-        contrast, variance = contrast + sign * gradient * inverse, variance + inverse
-    return contrast**2 / (2 * variance)
+    return _gain_in(_cells(*gradients), _cells(*curvatures))
 
 
-def _cells(both: Any, one: Any, other: Any, total: Any) -> tuple[Any, ...]:
-    return both, one - both, other - both, total - one - other + both
+def _cells(both: Any, one: Any, other: Any, total: Any) -> Floats:
+    return np.array([both, one - both, other - both, total - one - other + both])
+
+
+def _gain_in(gradients: Floats, curvatures: Floats) -> Floats:
+    inverses = 1 / (np.maximum(curvatures, 0) + _CELL_PRIOR)
+    both, one, other, neither = gradients * inverses
+    return (both - one - other + neither) ** 2 / (2 * inverses.sum(axis=0))
 
 
 def best_pairs(
@@ -81,27 +82,27 @@ def refine(
     holds = [axes[c.column.position].holds(c) for c in conditions]
     for index, condition in enumerate(conjunction):
         axis = axes[condition.column.position]
-        rows = np.flatnonzero(np.logical_and.reduce(holds[:index] + holds[index + 1 :]))
+        rows = np.flatnonzero(reduce(and_, holds[:index] + holds[index + 1 :]))
         inside, overall = axis.bin_sums(derivatives, rows), totals_of(axis)
-        gradients, curvatures = np.hsplit(inside, 2)
+        gradients, curvatures = inside.reshape(len(inside), 2, -1).swapaxes(0, 1)
         residuals = gradients / (curvatures + 1)
         strongest = np.abs(residuals * gradients).sum(axis=0).argmax()
         if (variants := axis.variants(condition, residuals[:, strongest])) is None:
             continue
         tables = np.vstack([variants[0], axis.table(condition)])
         price_now = LEVEL_PRICE * max(len(condition.operand) - 1, 0) - _MOVE_PRICE
-        gains = _gains_of(tables, inside, overall) - np.append(variants[1], price_now)
+        gains = _gains_of(tables.astype(float), inside, overall) - np.append(
+            variants[1], price_now
+        )
         if (best := int(gains.argmax())) < len(tables) - 1:
             conditions[index] = axis.variant(condition, tables[best], best)
             holds[index] = axis.holds(conditions[index])
     return tuple(conditions)
 
 
-def _gains_of(tables: NDArray[np.bool_], inside: Floats, overall: Floats) -> Floats:
-    sums = tables @ inside, inside.sum(axis=0), tables @ overall, overall.sum(axis=0)
-    n_scores = inside.shape[1] // 2
-    gradients, curvatures = (
-        [each[..., part] for each in sums]
-        for part in (slice(n_scores), slice(n_scores, None))
+def _gains_of(tables: Floats, inside: Floats, overall: Floats) -> Floats:
+    cells = _cells(
+        tables @ inside, inside.sum(axis=0), tables @ overall, overall.sum(axis=0)
     )
-    return contrast_gain(gradients, curvatures).sum(axis=1)
+    n_scores = inside.shape[1] // 2
+    return _gain_in(cells[..., :n_scores], cells[..., n_scores:]).sum(axis=1)

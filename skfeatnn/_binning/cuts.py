@@ -92,7 +92,9 @@ def bin_indices(
 ) -> NDArray[np.intp]:
     """Return each value's bin. Gaps get one, and with no cuts so does each level."""
     if cuts is None:
-        return np.fmax(values + 1, 0).astype(np.intp)
+        bins = np.fmax(values, -1).astype(np.intp)
+        bins += 1
+        return bins
     bins = np.searchsorted(cuts, values, side="right")
     bins[np.isnan(values)] += 1
     return bins

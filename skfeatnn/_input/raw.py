@@ -71,7 +71,9 @@ class RawColumn:
             codes, distinct = self.values.codes, self.values.categories.tolist()
             is_seen = np.bincount(codes + np.intp(1), None, len(distinct) + 1)[1:] > 0
         elif (codes := _small_whole_numbers(self.values)) is not None:
-            is_seen = np.bincount(codes) > 0
+            is_seen = np.zeros(128, bool)
+            is_seen[codes] = True
+            is_seen = np.trim_zeros(is_seen, "b")
             distinct = np.arange(len(is_seen), dtype=self.values.dtype).tolist()
         else:
             try:
@@ -143,11 +145,15 @@ class RawColumn:
 
 def _small_whole_numbers(values: Any) -> NDArray[np.intp] | None:
     """Return values that can be their own codes, which saves hashing them."""
-    is_numeric = isinstance(values, np.ndarray) and values.dtype.kind in "iuf"
-    if not (is_numeric and len(values) and values.min() >= 0 and values.max() < 127):
+    if not (
+        isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and len(values)
+    ):
         return None
-    codes = values.astype(np.intp)
-    return codes if (codes == values).all() else None
+    with np.errstate(invalid="ignore"):
+        codes = values.astype(np.int8)
+    return (
+        codes.astype(np.intp) if codes.min() >= 0 and (codes == values).all() else None
+    )
 
 
 def _content_of_type(value_type: type) -> Content:

@@ -147,10 +147,10 @@ class Condition:
     def passes(self, numbers: Any) -> Any:
         # The definition, for one number or an array. `Grid` is the fast path.
         holds, edges = self.switches
-        holds = holds ^ ((numbers != numbers) & (holds != self.missing))
+        is_reversed = numbers != numbers if holds != self.missing else numbers < numbers
         for edge in edges:
-            holds = holds ^ (numbers >= edge)
-        return holds
+            is_reversed ^= numbers >= edge
+        return is_reversed != holds
 
     @cached_property
     def _meaning(self) -> tuple[Any, ...]:

@@ -26,7 +26,7 @@ _VECTOR_BYTES = 64 if binding.get_host_cpu_features().get("avx512f") else 32
 
 
 class Shape(NamedTuple):
-    """The product of `a`, of `m` by `k`, and `b`, of `k` by `n`, both in C order.
+    """The product of `a`, of `m` by `k`, and `b`, of `k` by `n`, in C order or flat.
 
     Entry (i, j) is read at `a.flat[i * a_row + j * a_column]`, which can transpose `a`.
     """
@@ -63,11 +63,12 @@ def _tile(
     width: int,
 ) -> None:
     """Define what `_emit_tile` compiles. This body runs only with the JIT off."""
-    m, k, _, a_row, a_column = shape
+    m, k, n, a_row, a_column = shape
     columns = np.arange(column, column + width)
+    of_b = b.flat[: k * n].reshape(k, n)[:, columns]
     for i in range(row, min(row + _ROWS, m)):
         factors = a.flat[i * a_row + a_column * np.arange(k)]
-        out[i, columns] = first[columns] + factors @ b[:, columns]
+        out.flat[i * n + columns] = first[columns] + factors @ of_b
 
 
 @overload(_tile)

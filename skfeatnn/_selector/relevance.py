@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import block_diag, null_space
+from scipy.linalg import null_space
 from scipy.special import chdtrc, chdtri, expit, logit
 
 from skfeatnn._binning.information import contingency_of, information_of
@@ -117,12 +117,17 @@ def _tests(
         [
             column == np.arange(size, dtype=np.uint8)[:, None]
             for column, size in zip(bins, sizes, strict=True)
-        ]
+        ],
+        dtype=np.float32,
     )
     totals = (is_in @ weights).clip(1e-30)
-    contrasts = block_diag(*(_contrasts(totals[owner == i]) for i in range(len(bins))))
-    is_in = is_in.astype(np.float32)
-    scores = contrasts.astype(np.float32) @ is_in
+    scores = np.vstack(
+        [
+            _contrasts(totals[owner == i]).take(column, axis=1)
+            for i, column in enumerate(bins)
+        ],
+        dtype=np.float32,
+    )
     by_bin = (owner == np.arange(len(bins))[:, None]).astype(np.float32)
     by_score = by_bin[:, np.diff(owner, append=-1) == 0]
 
@@ -134,9 +139,12 @@ def _tests(
         alone += by_score @ (scores @ (weights * centred)) ** 2 / spread
         # Within each bin of one column, does the target follow another's contrasts?
         means = (is_in @ (weights * centred) / totals)[:, None]
-        residuals = is_in * (centred - means)
-        sums = (residuals * weights) @ scores.T
-        variances = (residuals**2 * weights) @ (scores**2).T
+        residuals = centred - means
+        residuals *= is_in
+        weighted = residuals * weights
+        sums = weighted @ scores.T
+        weighted *= residuals
+        variances = weighted @ (scores**2).T
         beside += by_bin @ (sums**2 / (variances + 1e-9)) @ by_score.T
     freedom = (sizes - 1) * len(variables)
     # What a column does alone, it also does within each bin of another.

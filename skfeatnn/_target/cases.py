@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from skfeatnn._target.target import Target
 _MAX_PIECES = 50_000
 # A larger table with no repeats keeps its order, which saves a copy of it.
 _MAX_SORTED_ROWS = 100_000
-_FEW_REPEATS = 5
+_FEW_REPEATS, _FIRST_COLUMNS = 5, 16
 
 
 class Cases(NamedTuple):
@@ -52,11 +53,17 @@ def find_cases(
         keys = Values({**values.columns, -1: groups}, values.n_rows)
     if target.offset is not None:
         keys = Values({**keys.columns, -2: target.offset[:, 0]}, values.n_rows)
-    hashes = _row_hashes(keys)
     cases = Cases(None, target, np.ones(target.n_rows))
-    is_plain = (target.weights == 1).all() and np.diff(np.sort(hashes)).all()
-    if not is_plain or (sorts and values.n_rows <= _MAX_SORTED_ROWS):
-        cases = _merged(keys, target, hashes, unordered, bool(is_plain))
+    sorts &= values.n_rows <= _MAX_SORTED_ROWS
+    is_plain = is_unweighted = bool((target.weights == 1).all())
+    # Rows that differ in their first columns are no repeats, whatever the rest hold.
+    first = keys.select(islice(keys.columns, _FIRST_COLUMNS))
+    is_wide = len(keys.columns) > 2 * _FIRST_COLUMNS
+    if sorts or not (is_unweighted and is_wide and _are_distinct(_row_hashes(first))):
+        hashes = _row_hashes(keys)
+        is_plain = is_unweighted and _are_distinct(hashes)
+        if sorts or not is_plain:
+            cases = _merged(keys, target, hashes, unordered, is_plain)
     if splits_counts and not is_plain:
         cases = _in_pieces(cases)
     if groups is None:
@@ -140,6 +147,10 @@ def _in_pieces(cases: Cases) -> Cases:
         freedom=target.freedom * len(rows) / len(cell),
     )
     return Cases(rows[cell], target, (counts / pieces)[cell])
+
+
+def _are_distinct(hashes: NDArray[np.uint64]) -> bool:
+    return bool(np.diff(np.sort(hashes)).all())
 
 
 def _row_hashes(values: Values) -> NDArray[np.uint64]:

@@ -103,7 +103,7 @@ def strongest_conjunctions(
         tuple(dict.fromkeys(test for tests in pairs for test in tests))
     )
     of_singles, holds = (
-        m.matrix(data.values).T for m in (singles, FeatureMap(tuple(formulas)))
+        m.holds(data.values) for m in (singles, FeatureMap(tuple(formulas)))
     )
     # Each test was chosen among all these, so it must pay for naming one of them.
     n_tests = sum(len(b.cuts) + len(b.column.levels) + 1 for b in data.columns.values())

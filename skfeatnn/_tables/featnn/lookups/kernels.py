@@ -22,6 +22,7 @@ from skfeatnn._network.layers import (
     logistic_loss,
     softmax_loss,
 )
+from skfeatnn._network.products import Shape, multiply
 
 WIDTH, DROPOUT = 4, 0.25
 # Rows of the state: the look-ups, the slopes, each layer's links, and then its biases.
@@ -112,21 +113,31 @@ def _matrix(flat: Singles, at: int, n_rows: int, n_columns: int) -> Singles:
 
 
 @helper
+def _transpose(flat: Singles, n_rows: int, n_columns: int, out: Singles) -> None:
+    for column in range(n_columns):
+        for row in range(n_rows):
+            out[np.uintp(column * n_rows + row)] = flat[
+                np.uintp(row * n_columns + column)
+            ]
+
+
+@helper
 def _locate(
     inputs: Inputs, rows: NDArray[np.intp], places: NDArray[np.intp], fractions: Singles
 ) -> None:
-    """Note where each cell of some rows lies in the flat table.
-
-    A loop that does nothing else waits for many far rows of memory at once.
-    """
-    n_columns = len(inputs.n_chained)
-    for i in range(len(rows)):
+    """Note where each cell of some rows lies in the flat table."""
+    n_columns, slots, steps = len(inputs.n_chained), inputs.slots, inputs.fractions
+    # Going down a few rows first waits for all of them to come from memory at once.
+    for first in range(0, len(rows), 32):
         for column in range(n_columns):
-            cell, row = np.uintp(i * n_columns + column), np.uintp(rows[i])
-            places[cell] = (inputs.starts[column] + inputs.slots[row, column]) * WIDTH
-            fractions[cell] = np.float32(inputs.fractions[row, column]) * np.float32(
-                1 / 255
-            )
+            start = inputs.starts[column]
+            for i in range(first, min(first + 32, len(rows))):
+                cell, row = (
+                    np.uintp(i * n_columns + column),
+                    np.uintp(rows[np.uintp(i)]),
+                )
+                places[cell] = (start + slots[row, column]) * WIDTH
+                fractions[cell] = np.float32(steps[row, column]) * np.float32(1 / 255)
 
 
 @helper
@@ -154,18 +165,18 @@ def _forward(
     link = len(table) - WIDTH + sizes[0]
     for layer in range(len(sizes) - 1):
         n_in, n_out = sizes[layer], sizes[layer + 1]
-        out = _matrix(units, at + n_rows * n_in, n_rows, n_out)
-        np.dot(
-            _matrix(units, at, n_rows, n_in),
-            _matrix(parameters, link, n_in, n_out),
+        out, biases = units[at + n_rows * n_in :], parameters[link + n_in * n_out :]
+        multiply(
+            units[at:],
+            parameters[link:],
+            biases,
             out,
+            Shape(n_rows, n_in, n_out, n_in, 1),
         )
         at, link = at + n_rows * n_in, link + (n_in + 1) * n_out
-        biases = parameters[link - n_out : link]
-        floor = np.float32(0 if layer < len(sizes) - 2 else -1e30)
-        for i in range(n_rows):
-            for unit in range(n_out):
-                out[i, unit] = max(out[i, unit] + biases[unit], floor)
+        if layer < len(sizes) - 2:
+            for i in range(n_rows * n_out):
+                out[i] = out[i] if out[i] > 0 else np.float32(0)
         if layer < len(sizes) - 2 and len(masks):
             hidden, mask = units[at : at + n_rows * n_out], masks[at:]
             for i in range(len(hidden)):
@@ -219,9 +230,11 @@ def train(
     units = np.empty(n_rows * sizes.sum(), np.float32)
     deltas = np.empty(len(units), np.float32)
     places, fractions = np.empty(n_cells, np.intp), np.empty(n_cells, np.float32)
-    table = np.empty((len(inputs.shares) + 1) * WIDTH, np.float32)
-    for i in range(len(table)):
-        table[i] = 0
+    table = np.zeros((len(inputs.shares) + 1) * WIDTH, np.float32)
+    zeros, spare = (
+        np.zeros(sizes.sum(), np.float32),
+        np.empty(len(parameters), np.float32),
+    )
     total, kept = 0.0, np.float32(1 / (1 - DROPOUT) if len(masks) else 1)
     for step in range(len(batches)):
         rows, n_steps = batches[step], n_earlier + step + 1
@@ -251,26 +264,28 @@ def train(
         link = len(parameters)
         for layer in range(len(sizes) - 2, -1, -1):
             n_in, n_out = sizes[layer], sizes[layer + 1]
-            errors = _matrix(deltas, at, n_rows, n_out)
+            after = deltas[at:]
             at, link = at - n_rows * n_in, link - (n_in + 1) * n_out
-            before, passed = (
-                _matrix(units, at, n_rows, n_in),
-                _matrix(deltas, at, n_rows, n_in),
+            of_links, of_biases = gradient[link:], gradient[link + n_in * n_out :]
+            multiply(
+                units[at:], after, zeros, of_links, Shape(n_in, n_rows, n_out, 1, n_in)
             )
-            np.dot(before.T, errors, _matrix(gradient, link, n_in, n_out))
-            np.dot(errors, _matrix(parameters, link, n_in, n_out).T, passed)
-            of_biases = gradient[link + n_in * n_out : link + (n_in + 1) * n_out]
             for unit in range(n_out):
                 of_biases[unit] = 0
             for i in range(n_rows):
+                of_row = after[i * n_out :]
                 for unit in range(n_out):
-                    of_biases[unit] += errors[i, unit]
+                    of_biases[unit] += of_row[unit]
+            _transpose(parameters[link:], n_in, n_out, spare)
+            multiply(
+                after, spare, zeros, deltas[at:], Shape(n_rows, n_out, n_in, n_out, 1)
+            )
             if layer:
                 of_units, of_deltas = units[at : at + n_rows * n_in], deltas[at:]
                 for i in range(len(of_units)):
                     of_deltas[i] *= np.float32(of_units[i] > 0) * kept
             if layer < len(sizes) - 2:
-                _muon(state, link, n_in, n_out, rates[step])
+                _muon(state, link, n_in, n_out, rates[step], zeros)
                 _adam(
                     state,
                     link + n_in * n_out,
@@ -323,7 +338,9 @@ def _adam(state: Singles, start: int, stop: int, share: float, n_steps: int) -> 
 
 
 @helper
-def _muon(state: Singles, start: int, n_in: int, n_out: int, share: float) -> None:
+def _muon(
+    state: Singles, start: int, n_in: int, n_out: int, share: float, zeros: Singles
+) -> None:
     """Step along Nesterov's momentum, made orthogonal by Newton-Schulz iterations.
 
     This is Muon (Jordan and others, 2024), with its quintic's coefficients.
@@ -339,23 +356,23 @@ def _muon(state: Singles, start: int, n_in: int, n_out: int, share: float) -> No
     scale = f(1) / np.sqrt(squares)
     for i in range(len(values)):
         gradient[i] *= scale
-    gram, factor = np.empty((small, small), f), np.empty((small, small), f)
-    for _ in range(_N_ORTHOGONAL_STEPS):
-        now, after = gradient.reshape(n_in, n_out), spare.reshape(n_in, n_out)
-        if n_in >= n_out:
-            np.dot(now.T, now, gram)
-        else:
-            np.dot(now, now.T, gram)
-        np.dot(gram, gram, factor)
-        for i in range(small):
-            for j in range(small):
-                factor[i, j] = f(2.0315) * factor[i, j] - f(4.7750) * gram[i, j]
-            factor[i, i] += f(3.4445)
-        if n_in >= n_out:
-            np.dot(now, factor, after)
-        else:
-            np.dot(factor, now, after)
+    large = len(values) // small
+    if n_in < n_out:
+        _transpose(gradient, n_in, n_out, spare)
         gradient, spare = spare, gradient
+    gram, factor = np.empty(small * small, f), np.empty(small * small, f)
+    for _ in range(_N_ORTHOGONAL_STEPS):
+        multiply(gradient, gradient, zeros, gram, Shape(small, large, small, 1, small))
+        multiply(gram, gram, zeros, factor, Shape(small, small, small, small, 1))
+        for i in range(len(factor)):
+            factor[i] = f(2.0315) * factor[i] - f(4.7750) * gram[i]
+        for i in range(small):
+            factor[i * small + i] += f(3.4445)
+        multiply(gradient, factor, zeros, spare, Shape(large, small, small, small, 1))
+        gradient, spare = spare, gradient
+    if n_in < n_out:
+        _transpose(gradient, n_out, n_in, spare)
+        gradient = spare
     rate, decay = f(share) * state[RATE, start], state[DECAY, start]
     scale = f(math.sqrt(max(n_out / n_in, 1)))
     for i in range(len(values)):
