@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import tracemalloc
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 import skfeatnn
@@ -23,18 +25,28 @@ ESTIMATORS = (
     "NeuroRuleClassifier",
     "ScorecardClassifier",
 )
+WHOLE_MODELS = "FeatNNClassifier", "ScorecardClassifier"
 
 
-# Rows, columns and levels, before and after one of them grows tenfold.
+# Rows, columns, levels and classes, before and after one of them grows tenfold.
 SIZES = {
     "rows": [(100_000, 50, 8), (1_000_000, 50, 8)],
     "columns": [(10_000, 50, 8), (10_000, 500, 8)],
     "levels": [(50_000, 20, 100), (50_000, 20, 1000)],
+    "classes": [(10_000, 20, 8, 3), (10_000, 20, 8, 30)],
 }
 
 
-def measure(name: str, size: tuple[int, int, int]) -> tuple[float, float]:
+def cost(work: Callable[[], Any]) -> tuple[float, float]:
     """Return seconds and peak allocations, both while allocations are traced."""
+    tracemalloc.start()
+    found = seconds(work), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return found
+
+
+def measure(name: str, size: tuple[int, ...]) -> list[tuple[float, float]]:
+    """Return the cost of fitting and predicting, and then of each report and export."""
     threadpool_limits(1)
     X, y = mixed_table(*size)
     if name == "BackpropClassifier":
@@ -45,25 +57,40 @@ def measure(name: str, size: tuple[int, int, int]) -> tuple[float, float]:
     if "random_state" in model.get_params():
         model.set_params(random_state=0)
 
-    def work(rows: slice) -> None:
-        fitted = clone(model).fit(X[rows], y[rows])
-        (fitted.transform if hasattr(fitted, "transform") else fitted.predict)(X[rows])
+    def costs(X: Any, y: Any) -> list[tuple[float, float]]:
+        method = "transform" if hasattr(model, "transform") else "predict"
+        calls = [lambda: getattr(model.fit(X, y), method)(X)]
+        if name in WHOLE_MODELS:
+            calls += [
+                partial(model.reason_table, X[: len(X) // 10]),
+                partial(model.to_html, X, y),
+                model.to_json,
+                model.to_onnx,
+            ]
+        return [
+            cost(call)
+            for call in calls + ([model.to_sql] if hasattr(model, "to_pmml") else [])
+        ]
 
-    work(slice(3000))
-    tracemalloc.start()
-    return seconds(lambda: work(slice(None))), tracemalloc.get_traced_memory()[1]
+    costs(X[:1000], y[:1000])
+    return costs(X, y)
 
 
 def run() -> None:
     rows = []
     for name in ESTIMATORS:
         rows.append({"estimator": name})
-        is_whole_model = name in ("FeatNNClassifier", "ScorecardClassifier")
-        for what in SIZES if is_whole_model else ["rows"]:
+        rows += [{"estimator": "its reports and exports, at most"}] * (
+            name in WHOLE_MODELS
+        )
+        for what in SIZES if name in WHOLE_MODELS else ["rows"]:
             small, large = (
                 in_fresh_process(measure, name, size) for size in SIZES[what]
             )
-            rows[-1][what] = " / ".join(f"{x:.1f}" for x in np.divide(large, small))
+            of_fit, *of_reports = np.divide(large, small)
+            found = [of_fit, np.max(of_reports, axis=0)] if of_reports else [of_fit]
+            for row, ratios in zip(rows[-len(found) :], found, strict=True):
+                row[what] = " / ".join(f"{x:.1f}" for x in ratios)
     show("Growth in time / memory, for ten times as many", pd.DataFrame(rows), 3)
 
     wide = sparse.random_array(

@@ -7,13 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+import polars as pl
 from interpret.glassbox import ExplainableBoostingClassifier
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
 from benchmarks import panel
 from benchmarks.peers.boosting import models
 from benchmarks.report import seconds, show
-from benchmarks.tables import mixed_scores
+from benchmarks.tables import mixed_scores, mixed_table
 from skfeatnn import ScorecardClassifier
 from skfeatnn.datasets import make_parity
 
@@ -23,7 +27,9 @@ PREDICTED, BESIDE_EBM = ["german", "hmeq", "adult"], ["german", "crx", "hmeq"]
 def prediction_times(name: str, model: Any, X: pd.DataFrame) -> dict[str, float]:
     many, one = X.sample(100_000, replace=True, random_state=0), X[:1]
     # The peers take no dict, and keep their one-row frame.
-    record = one.to_dict("records")[0] if name in ("FeatNN", "scorecard") else one
+    record = (
+        one.to_dict("records")[0] if name.startswith(("FeatNN", "scorecard")) else one
+    )
     return {
         work: seconds(partial(model.predict, rows), repeats)
         for work, rows, repeats in (
@@ -54,6 +60,36 @@ def as_ratios(table: pd.DataFrame) -> pd.DataFrame:
     return ratios.drop("boosting")
 
 
+def through_each_interface(X: pd.DataFrame, y: Any) -> pd.DataFrame:
+    """Return each call's time over that of the same call on the pandas frame."""
+    text = X.astype(dict.fromkeys(X.select_dtypes("category"), str))
+    numbers = X.apply(lambda c: c.cat.codes if c.dtype == "category" else c)
+    levels = np.flatnonzero(X.dtypes == "category").tolist()
+    rows = {}
+    for name in ("FeatNN, quick", "scorecard"):
+        model = models()[name]
+        ways = {
+            "pandas": (model, X),
+            "pandas, text": (model, text),
+            "polars": (model, pl.DataFrame(text.to_dict("list"))),
+            "array": (
+                clone(model).set_params(categorical_features=levels),
+                numbers.to_numpy(float),
+            ),
+            "Pipeline": (make_pipeline(model), X),
+        }
+        calls = {
+            "fit": [seconds(partial(m.fit, data, y), 2) for m, data in ways.values()],
+            "predict": [
+                seconds(partial(m.fit(data, y).predict, data), 3)
+                for m, data in ways.values()
+            ],
+        }
+        for call, found in calls.items():
+            rows[name, call] = dict(zip(ways, np.divide(found, found[0]), strict=True))
+    return pd.DataFrame(rows).T.rename_axis(["model", "call"])
+
+
 def run(folder: Path) -> None:
     names = list(panel.sources(folder).query("classes == 2").index)
     sets = {
@@ -67,6 +103,7 @@ def run(folder: Path) -> None:
     show(f"Classifiers: {title}", as_ratios(times(sets, PREDICTED, False)), 3)
     mixed = {"mixed": mixed_scores(20_000)}
     show(f"Regressors: {title}", as_ratios(times(mixed, ["mixed"], True)), 3)
+    show("Time over that on pandas", through_each_interface(*mixed_table(20_000)), 2)
     ratios = {
         name: seconds(partial(ExplainableBoostingClassifier(n_jobs=1).fit, *sets[name]))
         / seconds(partial(ScorecardClassifier().fit, *sets[name]), 2)

@@ -7,11 +7,13 @@ import pandas as pd
 
 
 def mixed_table(
-    n_rows: int, n_columns: int = 50, n_levels: int = 8
+    n_rows: int, n_columns: int = 50, n_levels: int = 8, n_classes: int = 2
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """Return a table and two classes, the sign of `mixed_scores`."""
+    """Return a table, and classes that are ranges of `mixed_scores`."""
     X, scores = mixed_scores(n_rows, n_columns, n_levels)
-    return X, scores > 1
+    if n_classes == 2:
+        return X, scores > 1
+    return X, pd.qcut(scores, n_classes, labels=False)
 
 
 def mixed_scores(

@@ -17,11 +17,12 @@ watch(__file__)
 def lane_adder(n_lanes: int) -> Callable[..., None]:
     """Return a function for kernels that adds `factor * source[start:]` to `out[at:]`.
 
-    It covers `n_lanes` entries of two flat float32 arrays.
+    It covers `n_lanes` entries of two float32 arrays in C order, read as if flat. The
+    plain body runs only with the JIT off.
     """
 
     def add(out: Any, at: int, source: Any, start: int, factor: Any) -> None:
-        out[at : at + n_lanes] += factor * source[start : start + n_lanes]
+        out.flat[at : at + n_lanes] += factor * source.flat[start : start + n_lanes]
 
     vector = ir.VectorType(ir.FloatType(), n_lanes)
 

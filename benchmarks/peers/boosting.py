@@ -53,6 +53,7 @@ def models(is_regression: bool = False) -> dict[str, Any]:
     return {
         "boosting": kinds["boosting"](random_state=0),
         "FeatNN": kinds["FeatNN"](random_state=0),
+        "FeatNN, quick": kinds["FeatNN"](effort="quick", random_state=0),
         "scorecard": kinds["scorecard"](),
         "LightGBM": kinds["LightGBM"](n_jobs=1, verbose=-1),
         "CatBoost": CatBoost(kinds["CatBoost"]),

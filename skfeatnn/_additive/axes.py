@@ -60,7 +60,7 @@ class Axis:
         """Sum `by_row[rows]`, of shape (n_rows, n), into (n_bins, n)."""
         sums = np.zeros((len(self._grid), by_row.shape[1]))
         rows = np.arange(len(by_row)) if rows is None else rows
-        add_to_bins(self._table.bins(self.column.position), rows, by_row, sums)
+        add_to_bins(self._bins, rows, by_row, sums)
         return sums
 
     def variants(
@@ -100,6 +100,10 @@ class Axis:
         levels = np.flatnonzero(table == (condition.test == "in"))
         named = among(self._grid, levels)
         return named if condition.test == "in" else named.negate()
+
+    @cached_property
+    def _bins(self) -> NDArray[np.int32]:
+        return self._table.bins(self.column.position)
 
     @cached_property
     def _cuts(self) -> Floats:

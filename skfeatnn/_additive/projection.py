@@ -23,7 +23,7 @@ Truths = NDArray[np.bool_]
 
 def _blocks(*matrices: Truths) -> Iterator[tuple[Any, ...]]:
     """Yield a slice of the rows, and those columns of each matrix as numbers."""
-    size = max(_BLOCK_CELLS // sum(map(len, matrices)), 256)
+    size = max(_BLOCK_CELLS // sum(map(len, matrices)), 512)
     for start in range(0, matrices[0].shape[1], size):
         rows = slice(start, start + size)
         yield rows, *(each[:, rows].astype(np.float32) for each in matrices)

@@ -56,18 +56,22 @@ class BinnedTable(TrainingSet):
 
     def bins(self, position: int) -> NDArray[np.int32]:
         """Return each row's fine bin in a column."""
-        if position not in self._bins:
-            bins = self.columns[position].of(self.values[position])
-            self._bins[position] = bins.astype(np.int32)
-        return self._bins[position]
+        return self._narrow_bins(position).astype(np.int32)
 
     def merged_bins(self, coarse: Bins) -> NDArray[np.int32]:
         """Return each row's bin among some that were merged from the fine ones."""
         position = coarse.column.position
         merged = coarse.of(self.columns[position].examples).astype(np.int32)
-        return merged.take(self.bins(position))
+        return merged.take(self._narrow_bins(position))
+
+    def _narrow_bins(self, position: int) -> NDArray[np.integer]:
+        if position not in self._bins:
+            column = self.columns[position]
+            bins = column.of(self.values[position])
+            self._bins[position] = bins.astype(np.min_scalar_type(len(column)))
+        return self._bins[position]
 
     @cached_property
-    def _bins(self) -> dict[int, NDArray[np.int32]]:
+    def _bins(self) -> dict[int, NDArray[np.integer]]:
         # Filled as columns are asked for, as a wide sparse table would not fit.
         return {}

@@ -21,6 +21,8 @@ from skfeatnn._model.ramp import Ramp
 # A look-up costs about as much as this many features do in a matrix product, which runs
 # on wider vectors. Measured with heads of 1 and of 384 sums.
 _FEATURES_A_LOOK_UP = 6
+# The totals of this many sums outgrow the cache, so each is fetched once for all rows.
+_WIDE = 128
 
 
 class WeightedSums:
@@ -86,7 +88,8 @@ class WeightedSums:
         self.short.fill(values, inputs)
         sums = inputs.T @ self.short_weights
         if len(self.long):
-            sums += self._choices(values) @ self.totals
+            choices, is_wide = self._choices(values), sums.shape[1] >= _WIDE
+            sums += (choices.tocsc() if is_wide else choices) @ self.totals
         if self._narrow is not None:
             sums[:, -self._n_last :] += self._narrow._of_block(values)
         return sums

@@ -118,8 +118,8 @@ class Booster:
         )
         return view, threshold
 
-    def trees(self, weight: float) -> Trees:
-        """Return the trees, times a weight, with the views that they test."""
+    def trees(self) -> Trees:
+        """Return the trees, with the views that they test."""
         view, threshold, steps, sizes = map(np.array, zip(*self._grown, strict=True))
         used, view = np.unique(view, return_inverse=True)
         unit = float(np.abs(steps).max()) / _LARGEST_LEAF or 1.0
@@ -130,7 +130,7 @@ class Booster:
             threshold,
             np.rint(steps / unit).astype(np.int16),
             covers.astype(np.uint16),
-            unit * weight,
+            unit,
         )
 
 

@@ -141,13 +141,13 @@ def _count(
         for i in range(len(rows)):
             row, at = rows[i], leaf[i]
             for place in range(_AT_ONCE):
-                cell = ranks[np.uintp(views[place]), row] * width + at
+                cell = np.intp(ranks[np.uintp(views[place]), row]) * width + at
                 _add_pair(cells, place * size + 2 * cell, pairs, 2 * i, one)
         return
     for place in range(len(views)):
         of_view = ranks[views[place]]
         for i in range(len(rows)):
-            cell = of_view[rows[i]] * width + leaf[i]
+            cell = np.intp(of_view[rows[i]]) * width + leaf[i]
             _add_pair(cells, place * size + 2 * cell, pairs, 2 * i, one)
 
 

@@ -45,7 +45,11 @@ def fit_additives(
         rows = np.sort(rng.permutation(rows)[:_MAX_ROWS])
     data = table if len(rows) == table.target.n_rows else table.take(rows)
     weights = data.target.likelihood_weights()
-    parts = column_parts(data, codes, weights, problem.constraints.signs)
+    signs = problem.constraints.signs
+    of_codes = map_in_threads(
+        n_jobs, lambda code: column_parts(data, [code], weights, signs), codes
+    )
+    parts = [part for each in of_codes for part in each]
     design = Design(parts, len(rows))
     feature_map = FeatureMap(
         tuple(f for part in parts for f in slot_features(part.code))

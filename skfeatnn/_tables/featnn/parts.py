@@ -13,6 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from skfeatnn._base.progress import Progress
 from skfeatnn._input.values import Floats
+from skfeatnn._model.forest import Trees
 from skfeatnn._model.network import Network
 from skfeatnn._network.estimator import Backprop
 from skfeatnn._network.fitting import Fit
@@ -83,7 +84,9 @@ def boost(
         problem.constraints.barriers,
         problem.constraints.signs,
     )
-    plain = {p: list(plain_views(table, p)) for p in set().union(*positions)}
+    every = sorted(set().union(*positions))
+    views = map_in_threads(n_jobs, lambda p: list(plain_views(table, p)), every)
+    plain = dict(zip(every, views, strict=True))
     n_cases = problem.training.target.evidence.sum()
     step = (
         np.clip(_STEP * (n_cases / 3000) ** _STEP_POWER, *_STEPS) * effort.step_factor
@@ -123,7 +126,14 @@ def boost(
         elif n_trees >= n_best + min(_PATIENCE * _ROUND, n_best):
             break
     # The trees past the best round stay: an average overfits later than its members.
-    return Part([each.scores for each in boosters], [each.trees for each in boosters])
+    return Part(
+        [each.scores for each in boosters],
+        [partial(_weighted, each.trees()) for each in boosters],
+    )
+
+
+def _weighted(trees: Trees, weight: float) -> Trees:
+    return replace(trees, unit=trees.unit * weight)
 
 
 def train_networks(
