@@ -2,12 +2,14 @@
 
 import itertools
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 from skfeatnn import FeatNNClassifier, FeatNNRegressor
+from skfeatnn._lanes import lane_adder
 from skfeatnn._model.forest import NEVER
 from skfeatnn._trees.boosting import monotone_leaves
 from skfeatnn._trees.kernels import Candidates, choose_tests, count_leaves, draw_rows
@@ -131,3 +133,13 @@ def test_a_level_for_each_few_rows_does_not_give_its_target_away():
     y = X.x + rng.logistic(size=8000) > 0
     model = FeatNNClassifier(random_state=0).fit(X[:4000], y[:4000])
     assert np.std(model.decision_function(X[4000:]) - X.x[4000:]) < 0.2
+
+
+@pytest.mark.parametrize("n_lanes", [2, 4, 8])
+def test_compiled_lanes_add_just_their_entries(n_lanes):
+    add, source = lane_adder(n_lanes), np.arange(20, dtype=np.float32)
+    expected = np.ones(20, np.float32)
+    expected[3 : 3 + n_lanes] += source[5 : 5 + n_lanes] / 2
+    for run in (add, numba.njit(lambda a, i, b, j, c: add(a, i, b, j, c))):
+        run(out := np.ones(20, np.float32), 3, source, 5, np.float32(0.5))
+        assert out.tolist() == expected.tolist()

@@ -24,6 +24,9 @@ from skfeatnn import (
     ScorecardClassifier,
     ThermometerEncoder,
 )
+from skfeatnn._input.values import Values
+from skfeatnn._target.cases import find_cases
+from skfeatnn._target.labels import read_target
 from skfeatnn.datasets import make_dnf
 from skfeatnn.metrics import information_gain
 
@@ -307,3 +310,14 @@ def test_an_identifier_is_pooled_however_it_is_weighted_or_repeated():
             sum(b.column.name == "id" for b in ThermometerEncoder().fit(*data).bits_)
             == 1
         )
+
+
+@pytest.mark.parametrize("n_columns", [32, 33, 60])
+@pytest.mark.parametrize("telling", [0, -1])
+def test_repeats_are_found_whichever_column_tells_rows_apart(n_columns, telling):
+    rows = np.zeros((50, n_columns))
+    rows[:, telling] = np.arange(50)
+    for copies in (1, 3):
+        target = read_target(np.tile(np.arange(50) % 2, copies), np.ones(50 * copies))
+        cases = find_cases(Values.of_matrix(np.tile(rows, (copies, 1))), target)
+        assert cases.target.weights.tolist() == [copies] * 50

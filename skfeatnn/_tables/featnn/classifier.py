@@ -68,7 +68,7 @@ class FeatNNClassifier(FeatNN, TableClassifier):
     initial_features : list of lists of (column, test, value), optional
         Conjunctions to start from, as in :class:`FringeFeatureConstructor`.
     n_jobs : int, optional
-        Members to train at once, through joblib. It does not change the result.
+        Cores for the fit and for large predictions. It does not change the result.
     random_state : int, RandomState or Generator, optional
         Seeds the folds, the trees and the networks.
 
