@@ -14,7 +14,7 @@ from skfeatnn._binning.binned_table import BinnedTable
 from skfeatnn._constructor import proposals
 from skfeatnn._constructor.cover import Cover
 from skfeatnn._constructor.stages import Limits, Stage
-from skfeatnn._constructor.thresholds import MIN_GAIN, sharper_threshold
+from skfeatnn._constructor.thresholds import MIN_GAIN, can_move, sharper_threshold
 from skfeatnn._constructor.trees import DecisionTree, described, fringe_leaves
 from skfeatnn._model.conditions import Condition, Formula, Junction
 from skfeatnn._search.literals import Term, feature_of, is_negation, literal_of
@@ -242,9 +242,13 @@ class _Search:
             self.sharpened.add(term)
             rest, literals = cover.rest(term), list(term)
             for index, literal in enumerate(term):
+                if not can_move(
+                    formula := pool.formulas[feature_of(literal)], self.table
+                ):
+                    continue
                 others = (other for other in term if other != literal)
                 sharper = sharper_threshold(
-                    pool.formulas[feature_of(literal)],
+                    formula,
                     self.table,
                     pool.layout.unpack(pool.packed.passing(others, rest)),
                     self.is_label,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TypeGuard
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,18 +16,22 @@ from skfeatnn._model.conditions import Condition, Formula
 MIN_GAIN = 4.0
 
 
+def can_move(formula: Formula, table: BinnedTable) -> TypeGuard[Condition]:
+    """Say whether a formula is a threshold, on a column that has other cuts."""
+    if not isinstance(formula, Condition) or formula.test != ">=":
+        return False
+    binned = table.columns.get(formula.column.position)
+    return binned is not None and not binned.is_fixed and not binned.is_bit
+
+
 def sharper_threshold(
-    formula: Formula,
+    formula: Condition,
     table: BinnedTable,
     rows: NDArray[np.intp],
     is_label: NDArray[np.intp],
 ) -> Condition | None:
     """Return the cut of the same column that best splits some rows, if it is better."""
-    if not isinstance(formula, Condition) or formula.test != ">=":
-        return None
-    binned = table.columns.get(formula.column.position)
-    if binned is None or binned.is_fixed:
-        return None
+    binned = table.columns[formula.column.position]
     bins = table.bins(formula.column.position)
     rows = rows[bins[rows] < binned.n_ordinary]
     cells = contingency_of(

@@ -49,7 +49,8 @@ def _number(column: Column, cell: Any) -> float | None:
     if cell is None or cell is pd.NA or cell is pd.NaT or column.kind == "empty":
         return math.nan
     if kind in _NUMBERS and (column.kind in ("number", "boolean") or cell != cell):
-        return column.twin_codes.get(float(cell), float(cell))
+        number = float(cell)
+        return column.twin_codes.get(number, number) if column.special else number
     is_text = kind is str and column.content == "text"
     if column.has_levels and (
         is_text or (kind in _NUMBERS and column.content == "number")

@@ -31,6 +31,7 @@ class Table:
             names = list(records[0]) if names is None else names
             X = _cells_of_records(records, names, unread)
         self._data: Any = X if self.is_records else _open(X)
+        self._by_column = self._data
         self.n_rows, self.n_columns = self._data.shape
         self.is_frame = isinstance(self._data, nw.DataFrame)
         self.is_sparse = sparse.issparse(self._data)
@@ -66,7 +67,7 @@ class Table:
             zero = np.zeros(int(len(stored) < self.n_rows), stored.dtype)
             return RawColumn(name, np.append(stored, zero))
         if not self.is_frame and self._data.dtype.kind in "biuf":
-            return RawColumn(name, self._data[:, position])
+            return RawColumn(name, self._by_column[:, position])
         # Finding out what other columns hold is slow, so it is done once.
         if position not in self._opened:
             self._opened[position] = (
@@ -78,14 +79,15 @@ class Table:
 
     def lay_out_by_column(self) -> None:
         """Copy an array that is stored by rows, ahead of many passes down columns."""
-        data = self._data
-        if isinstance(data, np.ndarray) and data.dtype.kind in "biuf":
-            if data.flags.f_contiguous:
-                return
-            self._data = np.empty(data.shape, data.dtype, order="F")
-            # A block that stays in the cache transposes several times as fast.
-            for start in range(0, self.n_rows, size := 256):
-                self._data[start : start + size] = data[start : start + size]
+        data = self._by_column
+        if (
+            isinstance(data, np.ndarray)
+            and data.dtype.kind in "biuf"
+            and not data.flags.f_contiguous
+        ):
+            # Bits and codes take an eighth of the memory, and of the time, as bytes.
+            narrow = _by_column(data, np.int8) if data.itemsize > 1 else None
+            self._by_column = _by_column(data, data.dtype) if narrow is None else narrow
 
     def varied_columns(self) -> NDArray[np.intp]:
         """Return columns that are surely not constant, as far as a glance can tell."""
@@ -146,6 +148,20 @@ def _cells_of_records(
             )
     cells = (record.get(name) for record in records for name in names)
     return np.fromiter(cells, object).reshape(len(records), len(names))
+
+
+def _by_column(data: NDArray[Any], dtype: Any) -> NDArray[Any] | None:
+    """Return a copy in Fortran's order, or None if `dtype` cannot hold its values."""
+    copy = np.empty(data.shape, dtype, order="F")
+    # A block that stays in the cache transposes several times as fast.
+    for start in range(0, len(data), size := 256):
+        block = data[start : start + size]
+        with np.errstate(invalid="ignore"):
+            cast = block.astype(dtype, copy=False)
+        if cast is not block and (cast != block).any():
+            return None
+        copy[start : start + size] = cast
+    return copy
 
 
 def _open(X: Any) -> Any:

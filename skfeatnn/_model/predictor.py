@@ -108,6 +108,8 @@ class Predictor:
 
     def accepts(self, row: Mapping[int, float]) -> bool:
         """Say whether a row has an offset and an exposure that `read` would take."""
+        if self.offset is None and self.exposure is None:
+            return True
         is_finite = all(math.isfinite(row[c.position]) for c in self.offsets.columns)
         return is_finite and (self.exposure is None or row[self.exposure.position] >= 0)
 

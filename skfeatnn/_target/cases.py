@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Container
 from dataclasses import replace
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,15 +54,18 @@ def find_cases(
         keys = Values({**keys.columns, -2: target.offset[:, 0]}, values.n_rows)
     cases = Cases(None, target, np.ones(target.n_rows))
     sorts &= values.n_rows <= _MAX_SORTED_ROWS
-    is_plain = is_unweighted = bool((target.weights == 1).all())
+    hashes, is_plain = np.zeros(values.n_rows, np.uint64), False
+    salts = np.random.default_rng(0).integers(2**63, size=len(keys.columns))
+    salted = list(zip(salts, keys.columns.values(), strict=True))
     # Rows that differ in their first columns are no repeats, whatever the rest hold.
-    first = keys.select(islice(keys.columns, _FIRST_COLUMNS))
-    is_wide = len(keys.columns) > 2 * _FIRST_COLUMNS
-    if sorts or not (is_unweighted and is_wide and _are_distinct(_row_hashes(first))):
-        hashes = _row_hashes(keys)
-        is_plain = is_unweighted and _are_distinct(hashes)
+    for columns in filter(None, (salted[:_FIRST_COLUMNS], salted[_FIRST_COLUMNS:])):
         if sorts or not is_plain:
-            cases = _merged(keys, target, hashes, unordered, is_plain)
+            _add_hashes(hashes, columns)
+            is_plain = bool(
+                (target.weights == 1).all() and np.diff(np.sort(hashes)).all()
+            )
+    if sorts or not is_plain:
+        cases = _merged(keys, target, hashes, unordered, is_plain)
     if splits_counts and not is_plain:
         cases = _in_pieces(cases)
     if groups is None:
@@ -149,14 +151,8 @@ def _in_pieces(cases: Cases) -> Cases:
     return Cases(rows[cell], target, (counts / pieces)[cell])
 
 
-def _are_distinct(hashes: NDArray[np.uint64]) -> bool:
-    return bool(np.diff(np.sort(hashes)).all())
-
-
-def _row_hashes(values: Values) -> NDArray[np.uint64]:
-    hashes = np.zeros(values.n_rows, np.uint64)
-    salts = np.random.default_rng(0).integers(2**63, size=len(values.columns))
-    for salt, column in zip(salts, values.columns.values(), strict=True):
+def _add_hashes(hashes: NDArray[np.uint64], salted: list[tuple[int, Any]]) -> None:
+    for salt, column in salted:
         # Zero hashes to zero, so a sparse column costs only its entries.
         if isinstance(column, SparseColumn):
             fill = _scramble(np.array([column.fill]), salt)
@@ -165,13 +161,12 @@ def _row_hashes(values: Values) -> NDArray[np.uint64]:
                 hashes += fill
         else:
             hashes += _scramble(column, salt)
-    return hashes
 
 
 def _scramble(numbers: NDArray[np.float64], salt: int) -> NDArray[np.uint64]:
     # Adding 0 makes a copy, and turns -0 into 0.
     words = np.add(numbers, 0.0, dtype=np.float64).view(np.uint64)
-    if (is_gap := np.isnan(words.view(np.float64))).any():
+    if numbers.dtype.kind == "f" and (is_gap := np.isnan(words.view(np.float64))).any():
         words[is_gap] = 1
     # Whole numbers have all their bits at the top, where a product would lose them.
     words.byteswap(inplace=True)

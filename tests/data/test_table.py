@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from skfeatnn import InfoGainSelector, ThermometerEncoder
+from skfeatnn._input.table import Table
 
 CONTAINERS = {
     "object": lambda X: X.astype(object),
@@ -184,3 +185,12 @@ def test_changed_columns_get_the_usual_error(table_estimator, output, frame, col
     table_estimator.fit(frame({"a": [1, 2], "b": [3, 4]}), [0, 1])
     with pytest.raises(ValueError, match="feature names should match"):
         output(table_estimator, frame({name: [1, 2] for name in columns}))
+
+
+@pytest.mark.parametrize("last", [3, 127, -128, 128, -129, 259, 0.5, np.nan, np.inf])
+def test_an_array_by_rows_keeps_its_values_whether_or_not_they_fit_a_byte(last):
+    X = np.arange(1200.0).reshape(600, 2) % 7
+    X[-1, -1] = last
+    (table := Table(X)).lay_out_by_column()
+    assert_array_equal(np.column_stack([table.column(p).values for p in (0, 1)]), X)
+    assert table.native.dtype == X.dtype

@@ -312,7 +312,7 @@ def test_an_identifier_is_pooled_however_it_is_weighted_or_repeated():
         )
 
 
-@pytest.mark.parametrize("n_columns", [32, 33, 60])
+@pytest.mark.parametrize("n_columns", [16, 17, 60])
 @pytest.mark.parametrize("telling", [0, -1])
 def test_repeats_are_found_whichever_column_tells_rows_apart(n_columns, telling):
     rows = np.zeros((50, n_columns))
