@@ -39,7 +39,10 @@ def as_frame(table: Table, library: str | None, categorical: Container[int]) -> 
 def _series(raw: RawColumn, backend: Any, is_categorical: bool) -> Any:
     is_categorical |= raw.is_declared
     if backend == "pandas":
-        series = pd.Series(raw.values).infer_objects()
+        series = pd.Series(raw.values)
+        if isinstance(raw.values, pd.Categorical) and not raw.is_declared:
+            series = series.astype(object)
+        series = series.infer_objects()
         if is_categorical:
             series = series.astype(pd.CategoricalDtype(raw.order, bool(raw.order)))
         return nw.from_native(series, series_only=True)

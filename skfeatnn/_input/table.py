@@ -221,6 +221,8 @@ def _read_series(name: str, series: nw.Series[Any]) -> RawColumn:
         raise RawColumn.of(name, []).nested_error()
     if isinstance(dtype, nw.Datetime):
         return RawColumn(name, _read_instants(series, dtype.time_zone))
+    if isinstance(dtype, nw.String) and series.implementation.is_polars():
+        return RawColumn(name, _coded_text(series))
     if not isinstance(dtype, nw.Categorical | nw.Enum):
         return RawColumn(name, _to_numpy(series))
     order = None
@@ -232,8 +234,24 @@ def _read_series(name: str, series: nw.Series[Any]) -> RawColumn:
             order = arrow.combine_chunks().dictionary.to_pylist()
     elif series.implementation.is_pyarrow() and nw.is_ordered_categorical(series):
         order = series.cat.get_categories().to_list()
-    values = np.array(series.to_list(), dtype=object)
+    values = (
+        _coded_text(series.cast(nw.String))
+        if series.implementation.is_polars()
+        else np.array(series.to_list(), dtype=object)
+    )
     return RawColumn(name, values, order=order, is_declared=True)
+
+
+def _coded_text(series: nw.Series[Any]) -> Any:
+    """Let polars number the texts, which saves making a Python object of each."""
+    native = series.to_native()
+    texts = native.drop_nulls().unique(maintain_order=True)
+    if 2 * len(texts) > len(native):
+        # Identifiers each need an object anyway.
+        return native.to_numpy()
+    coded = native.cast(nw.get_native_namespace(series).Enum(texts)).to_physical()
+    codes = coded.cast(int).fill_null(-1).to_numpy()
+    return pd.Categorical.from_codes(codes, pd.Index(texts.to_list(), dtype=object))
 
 
 def _to_numpy(series: nw.Series[Any]) -> NDArray[Any]:

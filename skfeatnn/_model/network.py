@@ -18,7 +18,8 @@ from skfeatnn._storage.registry import stored
 from skfeatnn._target.links import IDENTITY, LOGIT, AddNode
 from skfeatnn._target.losses import LogLoss, Loss
 
-_BLOCK_CELLS = 2**21
+# A block has at most this many inputs, and so few units that they stay in the cache.
+_BLOCK_INPUTS, _BLOCK_UNITS = 2**21, 2**15
 _ACTIVATE: dict[str, Any] = {
     "relu": lambda sums: np.maximum(sums, 0),
     "tanh": np.tanh,
@@ -86,7 +87,8 @@ class Network:
 
     def apply(self, X: Any, loss: Loss) -> Floats:
         """Return raw scores for an array or CSR matrix of shape (n_rows, n_inputs)."""
-        size = max(1, _BLOCK_CELLS // max(self.sizes))
+        n_inputs, *n_units = self.sizes
+        size = max(min(_BLOCK_INPUTS // n_inputs, _BLOCK_UNITS // max(n_units)), 64)
         blocks = (X[start : start + size] for start in range(0, X.shape[0], size))
         with single_threaded_blas(), np.errstate(all="ignore"):
             scores = np.concatenate(

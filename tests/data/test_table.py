@@ -194,3 +194,13 @@ def test_an_array_by_rows_keeps_its_values_whether_or_not_they_fit_a_byte(last):
     (table := Table(X)).lay_out_by_column()
     assert_array_equal(np.column_stack([table.column(p).values for p in (0, 1)]), X)
     assert table.native.dtype == X.dtype
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, pl.Enum(["", "b", "é"])])
+@pytest.mark.parametrize("copies", [1, 5])
+def test_polars_text_is_read_alike_whether_or_not_it_repeats(dtype, copies):
+    cells = ["é", None, "b", ""] * copies
+    raw = Table(pl.DataFrame({"a": pl.Series(cells, dtype=dtype)})).column(0)
+    codes, distinct = raw.factorized
+    assert [[*distinct, None][code] for code in codes] == cells
+    assert (raw.content, raw.is_declared) == ("text", dtype != pl.String)
