@@ -87,15 +87,4 @@ class Design:
 
 
 def _block_diagonal(matrices: list[sparse.csr_array]) -> sparse.csr_array:
-    """SciPy's `block_diag` converts each block, which takes ten times as long."""
-    columns = np.cumsum([0, *(each.shape[1] for each in matrices)])
-    lengths = np.concatenate([[0], *(np.diff(each.indptr) for each in matrices)])
-    indices = (m.indices + first for m, first in zip(matrices, columns, strict=False))
-    return sparse.csr_array(
-        (
-            np.concatenate([[], *(each.data for each in matrices)]),
-            np.concatenate([columns[:0], *indices]),
-            np.cumsum(lengths),
-        ),
-        (len(lengths) - 1, columns[-1]),
-    )
+    return sparse.block_diag(matrices or [sparse.csr_array((0, 0))], format="csr")
