@@ -86,10 +86,8 @@ def run(folder: Path) -> None:
             return database.execute(sql).fetchall()
 
         for name, model in models.items():
-            chance, query = (
-                model.to_sql("probability", dialect),
-                model.to_sql_query("t", dialect),
-            )
+            chance = model.to_sql("probability", dialect)
+            query = model.to_sql_query("t", dialect)
             queries = {
                 "by hand": f"SELECT SUM({by_hand(model)}) FROM t",
                 "points": f"SELECT SUM({model.to_sql('points', dialect)}) FROM t",

@@ -14,7 +14,7 @@ from skfeatnn._tables.featnn.classifier import FeatNNClassifier
 from skfeatnn._tables.featnn.members import Member
 from skfeatnn._tables.featnn.regressor import FeatNNRegressor
 from skfeatnn._tables.rules.estimator import NeuroRuleClassifier
-from skfeatnn._tables.rules.report import Rule
+from skfeatnn._tables.rules.rule import Rule
 from skfeatnn._tables.scorecard.classifier import ScorecardClassifier
 from skfeatnn._tables.scorecard.regressor import ScorecardRegressor
 

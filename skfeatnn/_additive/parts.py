@@ -104,16 +104,12 @@ def _column_part(
     column = code.column
     bins = bins_of(code)
     n_seen, n_slots = bins.n_seen + code.is_sloped, len(bins) + code.is_sloped
-    (slot, fraction), row = (
-        slots_of(table, code, bins),
-        np.arange(len(weights), dtype=np.int32),
-    )
+    slot, fraction = slots_of(table, code, bins)
+    row = np.arange(len(weights), dtype=np.int32)
     share = 1 - fraction
     if code.is_sloped:
-        slot, share = (
-            np.column_stack([slot, slot + 1]).ravel(),
-            np.column_stack([share, fraction]).ravel(),
-        )
+        slot = np.column_stack([slot, slot + 1]).ravel()
+        share = np.column_stack([share, fraction]).ravel()
         row = row.repeat(2)
     totals, of_others = np.split(
         np.bincount(slot, share * weights[row], n_slots)[:n_slots], [n_seen]

@@ -43,10 +43,8 @@ def with_residual_size(data: BinnedTable) -> BinnedTable:
 def optimism(fitted: Fitted) -> Floats:
     """Return how far a quantile must move to cover new rows as it does its own."""
     fit, target = fitted.fit, fitted.data.target
-    folds, unseen = (
-        stratified_folds(target, _N_FOLDS, np.random.default_rng(0)),
-        fit.scores.copy(),
-    )
+    folds = stratified_folds(target, _N_FOLDS, np.random.default_rng(0))
+    unseen = fit.scores.copy()
     for number in range(folds.max() + 1):
         without = copy(fit)
         without.weights = fit.weights * (folds != number)

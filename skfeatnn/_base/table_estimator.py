@@ -20,9 +20,9 @@ from skfeatnn._input.formatting import unique_names
 from skfeatnn._input.schema import Schema
 from skfeatnn._input.table import Table
 from skfeatnn._model.feature_map import FeatureMap
-from skfeatnn._target.labels import read_weights
 from skfeatnn._target.quantity import TARGET_TYPES, read_any_target
 from skfeatnn._target.target import Target
+from skfeatnn._target.weights import read_weights
 
 MAX_OUTPUT_CELLS = 2**31
 
@@ -46,8 +46,7 @@ class TableEstimator(Estimator):
         if table.is_records and table.has_names:
             self.feature_names_in_ = np.array(table.names, dtype=object)
         weights = read_weights(sample_weight, table.n_rows)
-        if not weights.all():
-            table = table.take_rows(np.flatnonzero(weights))
+        table = table.with_weight(weights)
         return table, weights
 
     def _open_labelled(

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +12,7 @@ from skfeatnn._binning.mdl import mdl_boundaries
 from skfeatnn._binning.rounding import cuts_below, midpoints, roundest
 from skfeatnn._input.columns import Column
 from skfeatnn._input.quantiles import quantile_boundaries
-from skfeatnn._input.settings import lists_by_position, read_setting
-from skfeatnn._input.singles import decimal_of, threshold_for, twin_of
-from skfeatnn._input.table import Table
+from skfeatnn._input.singles import twin_of
 from skfeatnn._input.values import Floats
 
 Cuts = dict[int, NDArray[np.float64]]
@@ -114,45 +111,3 @@ def _uniform_cuts(values: Floats, n_bins: int, kind: str) -> Floats:
     high = np.minimum(values[above], edges[first] + 1e-4 * width)
     cuts = np.ceil(low) if kind == "ordered" else roundest(low, high, kind).cuts
     return np.where((low < high) & (cuts > values[above - 1]), cuts, values[above])
-
-
-def read_cuts(table: Table, columns: Sequence[Column], cuts: Any) -> Cuts:
-    """Read the `cuts` setting."""
-    listed = lists_by_position(table, cuts, "cuts")
-    return {p: _column_cuts(columns[p], values) for p, values in listed.items()}
-
-
-def _column_cuts(column: Column, cuts: list[Any]) -> NDArray[np.float64]:
-    if column.kind in ("unordered", "boolean"):
-        raise ValueError(
-            f"`cuts` names column {column.name!r}, which is {column.kind} and has no "
-            "range to cut. A table model takes groups of levels, as in "
-            "[['car', 'van'], ['tv']]."
-        )
-    if len(cuts) >= MAX_BINS:
-        raise ValueError(
-            f"`cuts` gives column {column.name!r} over {MAX_BINS} bins. Give fewer."
-        )
-    if column.kind == "empty":
-        return np.empty(0)
-    numbers = read_setting(column, cuts, "cuts")
-    if not np.isfinite(numbers).all() or (np.diff(numbers) <= 0).any():
-        raise ValueError(
-            f"`cuts` for column {column.name!r} must be finite and rising, not {cuts}."
-        )
-    return np.array([*map(threshold_for, numbers.tolist())])
-
-
-def cuts_by_column(
-    table: Table, cuts: Iterable[tuple[Column, Any]]
-) -> dict[str | int, NDArray[Any]]:
-    """Lay out the fitted cuts of quantities just as the `cuts` setting takes them."""
-    return {
-        column.name if table.has_names else column.position: (
-            np.array([*map(decimal_of, numbers.tolist())])
-            if column.kind == "number"
-            else np.array([column.to_value(cut) for cut in numbers], dtype=object)
-        )
-        for column, numbers in cuts
-        if column.is_quantity
-    }

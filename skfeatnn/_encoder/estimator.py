@@ -14,13 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.table_estimator import FeatureTransformer
-from skfeatnn._binning.cuts import (
-    MAX_BINS,
-    STRATEGIES,
-    Binning,
-    cuts_by_column,
-    read_cuts,
-)
+from skfeatnn._binning.cuts import MAX_BINS, STRATEGIES, Binning
+from skfeatnn._binning.given_cuts import cuts_by_column, read_cuts
 from skfeatnn._features.coding import (
     MAX_BITS,
     REMEDY,
@@ -180,10 +175,8 @@ class ThermometerEncoder(FeatureTransformer):
             categories=self.categories,
             special_codes=self.special_codes,
         )
-        binning, has_first = (
-            Binning(self.strategy, self.n_bins),
-            self._with_first_bit(table),
-        )
+        binning = Binning(self.strategy, self.n_bins)
+        has_first = self._with_first_bit(table)
         cuts = read_cuts(table, data.schema.columns, self.cuts)
         codes = listed_codes(
             code.with_first_bit()

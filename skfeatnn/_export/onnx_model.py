@@ -54,16 +54,12 @@ def to_onnx(model: Any) -> Any:
         raise ValueError("The model has no step to export.")
     first = steps[0]
     if hasattr(first, "_schema_"):
-        names, texts = (
-            first._schema_.names,
-            [is_text(c) for c in first._schema_.columns],
-        )
+        names = first._schema_.names
+        texts = [is_text(c) for c in first._schema_.columns]
     else:
         numbered = [f"x{position}" for position in range(first.n_features_in_)]
-        names, texts = (
-            list(getattr(first, "feature_names_in_", numbered)),
-            [False] * len(numbered),
-        )
+        names = list(getattr(first, "feature_names_in_", numbered))
+        texts = [False] * len(numbered)
     names = unique_names(
         name or f"x{position}" for position, name in enumerate(names)
     ).tolist()

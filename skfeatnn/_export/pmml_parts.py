@@ -27,10 +27,8 @@ _OPERATORS = {
 }
 # XML cannot hold the first. An array has its own quoting, which engines read alike for
 # the second.
-_NOT_XML, _PLAIN = (
-    re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"),
-    re.compile(r'[^"\\\s]+( [^"\\\s]+)*'),
-)
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_PLAIN = re.compile(r'[^"\\\s]+( [^"\\\s]+)*')
 
 
 def element(
@@ -94,13 +92,9 @@ def data_field(column: Column) -> Element:
             "do not compare alike. Convert it to a number, such as days, before "
             "fitting."
         )
-    kind = (
-        "string"
-        if is_text(column)
-        else "boolean"
-        if column.content == "boolean"
-        else "double"
-    )
+    kind = "string" if is_text(column) else "double"
+    if column.content == "boolean":
+        kind = "boolean"
     forms = _forms(column) if column.has_levels else {}
     gaps = [form for form, code in forms.items() if code != code] + ["NaN"] * (
         kind == "double"

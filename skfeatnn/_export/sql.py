@@ -34,14 +34,8 @@ class SqlWriter:
         for name in predictor.schema.names:
             by_key[self.syntax.name_key(name)].append(name)
         for position in predictor.positions:
-            if (
-                len(
-                    alike := by_key[
-                        self.syntax.name_key(predictor.schema.names[position])
-                    ]
-                )
-                > 1
-            ):
+            alike = by_key[self.syntax.name_key(predictor.schema.names[position])]
+            if len(alike) > 1:
                 raise ValueError(
                     f"The columns {alike} would have one name in the database. Rename "
                     "one before fitting."

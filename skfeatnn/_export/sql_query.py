@@ -108,10 +108,8 @@ def scoring_query(
     score = f"(-{score})" if points and plan.points_factor > 0 else score
     results = [writer.linked(score), *reasons]
     if points:
-        is_whole = not (points.offset or points.feature_map.ramps.codes)
-        results.insert(
-            0, syntax.whole(total(points, parts)) if is_whole else total(points, parts)
-        )
+        added = total(points, parts)
+        results.insert(0, syntax.whole(added) if points.is_stepped else added)
     guard = [(f"{refused} = 1", "NULL")] if refused else []
     selected = [
         f"{case(guard, result) if result else 'NULL'} AS {syntax.name(name)}"

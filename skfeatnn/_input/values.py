@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
 
 
 class SparseColumn(NamedTuple):
@@ -107,6 +108,10 @@ class Values:
             else:
                 taken[position] = column[rows]
         return Values(taken, len(rows))
+
+    def with_weight(self, weights: Floats) -> Values:
+        """Return the rows whose weight is not 0."""
+        return self if weights.all() else self.take(np.flatnonzero(weights))
 
     def followed_by(self, other: Values) -> Values:
         """Return these rows and then the other's, which has all of these columns."""

@@ -132,10 +132,8 @@ class Forest:
     ) -> NDArray[np.uint8]:
         """Return each row's leaf in each tree, of shape (n_trees, n_rows)."""
         view, threshold, of_level = self.tests
-        passes, of_level = (
-            (ranks[view] > threshold[:, None]).view(np.uint8),
-            of_level[trees],
-        )
+        passes = (ranks[view] > threshold[:, None]).view(np.uint8)
+        of_level = of_level[trees]
         reached = passes[of_level[:, -1]]
         for tests in of_level.T[-2::-1]:
             reached += reached

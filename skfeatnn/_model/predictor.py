@@ -101,6 +101,11 @@ class Predictor:
         of_trees = self.forest.positions if self.forest else []
         return sorted({*self.feature_map.positions, *of_trees})
 
+    @property
+    def is_stepped(self) -> bool:
+        """Whether scores take only a table's numbers, with no slope and no offset."""
+        return not (self.offset or self.feature_map.ramps.codes)
+
     def read(self, table: Table) -> Values:
         values = self.schema.read(table, self.positions)
         self.offsets.check(values)

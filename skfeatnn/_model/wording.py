@@ -114,10 +114,8 @@ def _of_column(formula: Formula, style: _Style) -> tuple[str, str]:
         and tests[0].test in (">", ">=")
         and tests[1].test in ("<", "<=")
     ):
-        low, test = (
-            style.value(column, tests[0].operand[0]),
-            tests[0].test.replace(">", "<"),
-        )
+        low = style.value(column, tests[0].operand[0])
+        test = tests[0].test.replace(">", "<")
         return f"{low} {test} {_comparison(name, tests[1], style)}", rest
     return " and ".join(_comparison(name, test, style) for test in tests), rest
 

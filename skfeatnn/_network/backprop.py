@@ -20,7 +20,7 @@ from skfeatnn._network.layers import (
     softmax_loss,
     weighted_sums,
 )
-from skfeatnn._network.products import Array
+from skfeatnn._network.products import Array, matrix_at
 
 # What `run_rows` does with each batch.
 EVALUATE, ACCUMULATE, SGD, ADAM = range(4)
@@ -85,7 +85,7 @@ def run_rows(
     for start in range(0, len(order), step.batch_size):
         n_rows = min(step.batch_size, len(order) - start)
         n_steps += 1
-        inputs = _matrix(units, 0, n_rows, sizes[0])
+        inputs = matrix_at(units, 0, n_rows, sizes[0])
         for row in range(n_rows):
             source = order[start + row]
             for column in range(sizes[0]):
@@ -96,14 +96,14 @@ def run_rows(
 
         # A short last batch takes a short step, so every row counts the same.
         scale = 1.0 if step.mode == ACCUMULATE else 1 / step.batch_size
-        logits = _matrix(units, at, n_rows, sizes[-1])
+        logits = matrix_at(units, at, n_rows, sizes[-1])
         for unit in range(offsets.shape[1]):
             for row in range(n_rows):
                 logits[row, unit] += offsets[order[start + row], unit]
         for unit in range(scores.shape[1]):
             for row in range(n_rows):
                 scores[start + row, unit] = logits[row, unit]
-        errors = _matrix(deltas, at, n_rows, sizes[-1])
+        errors = matrix_at(deltas, at, n_rows, sizes[-1])
         batch = Batch(y, weights, order[start : start + n_rows], scale)
         if step.loss != CLASSES:
             error = 0.0
@@ -129,11 +129,6 @@ def run_rows(
 
 
 @helper
-def _matrix(flat: Array, at: int, n_rows: int, n_columns: int) -> Array:
-    return flat[at : at + n_rows * n_columns].reshape(n_rows, n_columns)
-
-
-@helper
 def _forward(
     sizes: NDArray[np.intp],
     parameters: Array,
@@ -149,13 +144,13 @@ def _forward(
     link, bias = at, n_links
     for layer in range(len(sizes) - 1):
         n_in, n_out = sizes[layer], sizes[layer + 1]
-        inputs = _matrix(units, at, n_rows, n_in)
+        inputs = matrix_at(units, at, n_rows, n_in)
         at += n_rows * n_in
         weighted_sums(
             inputs,
-            _matrix(parameters, link, n_in, n_out),
+            matrix_at(parameters, link, n_in, n_out),
             parameters[bias : bias + n_out],
-            _matrix(units, at, n_rows, n_out),
+            matrix_at(units, at, n_rows, n_out),
         )
         link += n_in * n_out
         bias += n_out
@@ -179,22 +174,22 @@ def _backward(
     link, bias = n_links, len(parameters)
     for layer in range(len(sizes) - 2, -1, -1):
         n_in, n_out = sizes[layer], sizes[layer + 1]
-        errors = _matrix(deltas, at, n_rows, n_out)
+        errors = matrix_at(deltas, at, n_rows, n_out)
         at -= n_rows * n_in
         link -= n_in * n_out
         bias -= n_out
         link_gradients(
-            _matrix(units, at, n_rows, n_in),
+            matrix_at(units, at, n_rows, n_in),
             errors,
-            _matrix(gradient, link, n_in, n_out),
+            matrix_at(gradient, link, n_in, n_out),
             gradient[bias : bias + n_out],
         )
         if layer > 0:
             pass_back(
                 errors,
-                _matrix(parameters, link, n_in, n_out),
-                _matrix(derivatives, at, n_rows, n_in),
-                _matrix(deltas, at, n_rows, n_in),
+                matrix_at(parameters, link, n_in, n_out),
+                matrix_at(derivatives, at, n_rows, n_in),
+                matrix_at(deltas, at, n_rows, n_in),
             )
 
 

@@ -330,10 +330,8 @@ class BackpropClassifier(Classifier, Backprop):
         if not self._is_multilabel_:
             class_outputs(graph, probabilities, self.classes_)
             return
-        shape, labels = (
-            ["n", len(self.classes_)],
-            graph.add("Greater", probabilities, 0.5),
-        )
+        shape = ["n", len(self.classes_)]
+        labels = graph.add("Greater", probabilities, 0.5)
         graph.output("label", graph.cast(labels, np.int64), np.int64, shape)
         graph.output("probabilities", probabilities, float, shape)
 
@@ -376,10 +374,8 @@ class BackpropClassifier(Classifier, Backprop):
         return replace(target, scale=Scale("log_loss", half, half, target.n_rows))
 
     def _keep_target(self, target: Target) -> None:
-        self.classes_, self._is_multilabel_ = (
-            _classes_of(target),
-            not target.has_classes,
-        )
+        self.classes_ = _classes_of(target)
+        self._is_multilabel_ = not target.has_classes
 
     def _set_stream_classes(self, classes: Any, is_first: bool) -> None:
         if classes is None and is_first:

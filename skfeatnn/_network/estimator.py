@@ -42,10 +42,10 @@ from skfeatnn._network.numeric import read_numbers
 from skfeatnn._network.sensitivity import sensitivities
 from skfeatnn._network.settings import Settings
 from skfeatnn._target.groups import read_groups
-from skfeatnn._target.labels import read_weights
 from skfeatnn._target.losses import Loss
 from skfeatnn._target.quantity import read_like
 from skfeatnn._target.target import Target
+from skfeatnn._target.weights import read_weights
 
 Reader = Callable[[Any, Floats], Target]
 
@@ -132,10 +132,8 @@ class Backprop(CallbackSupportMixin, Estimator):
             > 0,
         )
         if validation is None and settings.may_hold_out_rows:
-            scale, examples = (
-                examples.target.scale,
-                examples.as_cases(grouped, not settings.shuffle),
-            )
+            scale = examples.target.scale
+            examples = examples.as_cases(grouped, not settings.shuffle)
             if is_classifier(self):
                 # Several labels stay on the scale of plain log-odds.
                 examples = Examples(examples.X, replace(examples.target, scale=scale))

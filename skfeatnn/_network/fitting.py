@@ -24,9 +24,9 @@ from skfeatnn._network.training import History, Pace, train
 from skfeatnn._storage.registry import stored
 from skfeatnn._target.cases import find_cases
 from skfeatnn._target.folds import held_out_rows
-from skfeatnn._target.labels import class_factors
 from skfeatnn._target.losses import balancing_shift
 from skfeatnn._target.target import Target
+from skfeatnn._target.weights import class_factors
 
 
 class Examples(NamedTuple):

@@ -170,3 +170,9 @@ class _Vectors:
         signature = ir.FunctionType(result, [argument.type for argument in arguments])
         function = cgutils.get_or_insert_function(self.builder.module, signature, name)
         return self.builder.call(function, arguments)
+
+
+@helper
+def matrix_at(flat: Array, at: int, n_rows: int, n_columns: int) -> Array:
+    """View a part of a flat array as a matrix."""
+    return flat[at : at + n_rows * n_columns].reshape(n_rows, n_columns)

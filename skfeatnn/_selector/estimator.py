@@ -16,13 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 from skfeatnn._base import checks
 from skfeatnn._base.fitting import all_or_nothing
 from skfeatnn._base.table_estimator import TableEstimator
-from skfeatnn._binning.cuts import (
-    MAX_BINS,
-    STRATEGIES,
-    Binning,
-    cuts_by_column,
-    read_cuts,
-)
+from skfeatnn._binning.cuts import MAX_BINS, STRATEGIES, Binning
+from skfeatnn._binning.given_cuts import cuts_by_column, read_cuts
 from skfeatnn._export.onnx_graph import Columns, Graph
 from skfeatnn._input import settings
 from skfeatnn._input.frames import as_frame
@@ -35,9 +30,9 @@ from skfeatnn._selector.choice import choose, textbook
 from skfeatnn._selector.relevance import relevant_columns
 from skfeatnn._selector.scoring import score_columns
 from skfeatnn._storage.registry import public_estimator
-from skfeatnn._target.labels import read_weights
 from skfeatnn._target.quantity import read_any_target
 from skfeatnn._target.training_set import read_training_set
+from skfeatnn._target.weights import read_weights
 
 
 @public_estimator
@@ -307,8 +302,7 @@ class InfoGainSelector(SelectorMixin, TableEstimator):
         table = self._open_fitted(X)
         self._schema_.check(table)
         weights = read_weights(sample_weight, table.n_rows)
-        if not weights.all():
-            table = table.take_rows(np.flatnonzero(weights))
+        table = table.with_weight(weights)
         target = read_any_target(y, weights, self.target_type)
         labels = [column.kind == "unordered" for column in self._schema_.columns]
         data = read_training_set(

@@ -52,10 +52,8 @@ def score_columns(data: TrainingSet, binning: Binning, cuts: Cuts) -> list[Score
     counted = values.each_compact(counts, target.strata)
     scores = []
     for position, compact in tested:
-        column, given = (
-            schema.columns[position],
-            binning._replace(cuts=cuts.get(position)),
-        )
+        column = schema.columns[position]
+        given = binning._replace(cuts=cuts.get(position))
         score = _score(column, compact, given)
         if not is_same:
             textbook = _score(column, next(counted)[1], given)

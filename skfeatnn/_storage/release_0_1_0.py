@@ -202,10 +202,8 @@ def _upgrade_rules(fields: dict[str, Any]) -> None:
     fields["_event_"] = int(totals.argmin())
     for rule, rates in zip((*rules, default), shares, strict=True):
         rated = rates.argmax() if len(rates) > 2 else fields["_event_"]
-        rule.rate, rule.rate_of = (
-            float(rates[rated]),
-            fields["classes_"].tolist()[rated],
-        )
+        rule.rate = float(rates[rated])
+        rule.rate_of = fields["classes_"].tolist()[rated]
     fields["rules_"], fields["default_rule_"] = convert(rules), convert(default)
     fields["_predictor_"] = Record(
         "Predictor",

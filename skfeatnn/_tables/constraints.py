@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,14 @@ from skfeatnn._additive.directions import with_directions
 from skfeatnn._additive.quantiles import with_residual_size
 from skfeatnn._additive.terms import TermRules
 from skfeatnn._binning.binned_table import BinnedTable
-from skfeatnn._binning.cuts import Cuts, read_cuts
-from skfeatnn._binning.groups import Groups, cuts_of_groups, levels_named, split_cuts
+from skfeatnn._binning.cuts import Cuts
+from skfeatnn._binning.given_cuts import (
+    Groups,
+    cuts_of_groups,
+    levels_named,
+    read_cuts,
+    split_cuts,
+)
 from skfeatnn._features.constraints import (
     Barriers,
     levels_tested,
@@ -53,7 +59,9 @@ class Constraints(NamedTuple):
         )
 
 
-class Settings(Protocol):
+class TableSettings:
+    """The settings that every table model has."""
+
     categorical_features: Any
     special_codes: Any
     cuts: Any
@@ -64,7 +72,7 @@ class Settings(Protocol):
 
 
 def read_training(
-    model: Settings,
+    model: TableSettings,
     table: Table,
     target: Target,
     groups: NDArray[np.intp] | None,
@@ -142,7 +150,7 @@ def _with_rows_for(schema: Schema, level_groups: Groups, fixed_rows: bool) -> Sc
 
 
 def _check_none_lost(
-    model: Settings, cut: list[Column], features: list[Formula]
+    model: TableSettings, cut: list[Column], features: list[Formula]
 ) -> None:
     """Other fits pass over a column that an earlier step may have dropped."""
     usable = {k for c in cut if c.kind != "empty" for k in (c.name, c.position)}

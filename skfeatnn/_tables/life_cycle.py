@@ -32,9 +32,9 @@ from skfeatnn._tables.reports.reasons import (
 )
 from skfeatnn._tables.reports.stability import stability
 from skfeatnn._tables.reports.validation import Outcomes, measures_by, split_off
-from skfeatnn._target.labels import read_weights
 from skfeatnn._target.recalibration import fitted_calibration
 from skfeatnn._target.training_set import TrainingSet
+from skfeatnn._target.weights import read_weights
 
 
 class ReportingModel(TableModel):
@@ -260,17 +260,13 @@ class ReportingModel(TableModel):
         is_given = [each is not None for each in (X, y, event_rate)]
         if is_given == [True, True, False]:
             data, _ = self._read_labelled(X, y, sample_weight)
-            scores, totals = (
-                self._predictor_.fitted_scores(data.values),
-                data.target.class_totals,
-            )
+            scores = self._predictor_.fitted_scores(data.values)
+            totals = data.target.class_totals
             factor, shift = fitted_calibration(
                 self._predictor_.loss, scores, data.target, slope
             )
-            prior, note = (
-                totals / (totals.sum() or 1),
-                f"to {data.target.n_rows:,} rows",
-            )
+            prior = totals / (totals.sum() or 1)
+            note = f"to {data.target.n_rows:,} rows"
             note += f", with a slope of {factor:.3g}" * slope
         elif is_given == [False, False, True] and not slope and sample_weight is None:
             factor, (shift, prior) = 1.0, self._shift_to(event_rate)

@@ -23,29 +23,21 @@ from skfeatnn._input.table import Table
 from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.offset import Offset
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._tables.constraints import Constraints, read_training
+from skfeatnn._tables.constraints import Constraints, TableSettings, read_training
 from skfeatnn._tables.display import html_table
 from skfeatnn._tables.explaining import explanation_frame
 from skfeatnn._tables.reports.baseline import Baseline
 from skfeatnn._target.groups import read_groups
-from skfeatnn._target.labels import read_weights
 from skfeatnn._target.links import LOG
 from skfeatnn._target.offsets import Offsets, in_training_units, read_offsets
 from skfeatnn._target.quantity import read_like
 from skfeatnn._target.target import Target
 from skfeatnn._target.training_set import TrainingSet
+from skfeatnn._target.weights import read_weights
 
 
-class TableModel(CallbackSupportMixin, TableEstimator):
+class TableModel(TableSettings, CallbackSupportMixin, TableEstimator):
     """Reads the shared settings, calls a trainer, and keeps its predictor."""
-
-    categorical_features: Any
-    special_codes: Any
-    cuts: Any
-    exclude: Any
-    never_combine: Any
-    initial_features: Any
-    monotonic_cst: Any
 
     if TYPE_CHECKING:
 
@@ -147,7 +139,7 @@ class TableModel(CallbackSupportMixin, TableEstimator):
             target, weights = offsets.applied(
                 target, read_offsets(table, offsets), weights
             )
-            table = table if weights.all() else table.take_rows(np.flatnonzero(weights))
+            table = table.with_weight(weights)
         groups = read_groups(groups, weights > 0)
         return read_training(self, table, target, groups, offsets, **options)
 
@@ -180,7 +172,7 @@ class TableModel(CallbackSupportMixin, TableEstimator):
             values = schema.read(
                 table, [*predictor.feature_positions, offset.position], is_new=False
             )
-            values, weights = values.take(np.flatnonzero(weights)), weights[weights > 0]
+            values, weights = values.with_weight(weights), weights[weights > 0]
             predictor = replace(
                 predictor, offset=Offset.of(offset, values[offset.position], weights)
             )
@@ -196,32 +188,22 @@ class TableModel(CallbackSupportMixin, TableEstimator):
     ) -> tuple[TrainingSet, NDArray[np.intp]]:
         """Read other labelled rows. Return those with weight, and their places."""
         table, predictor = self._open_fitted(X), self._predictor_
-        values, weights = (
-            self._schema_.read(table, predictor.positions),
-            read_weights(sample_weight, table.n_rows),
-        )
+        values = self._schema_.read(table, predictor.positions)
+        weights = read_weights(sample_weight, table.n_rows)
         target = self._read_later_target(y, weights)
         given = values.select(column.position for column in predictor.offsets.columns)
         target, weights = predictor.offsets.applied(target, given, weights)
-        rows = np.flatnonzero(weights)
-        return TrainingSet(
-            self._schema_, values if weights.all() else values.take(rows), target
-        ), rows
+        data = TrainingSet(self._schema_, values.with_weight(weights), target)
+        return data, np.flatnonzero(weights)
 
     def _read_validation(
         self, X: Any, y: Any, sample_weight: Any, data: TrainingSet, offsets: Offsets
     ) -> TrainingSet:
         """Read rows to stop on, as `data` was read."""
         table = self._open_like(data.schema, X)
-        values, weights = (
-            data.schema.read(table, data.values.columns),
-            read_weights(sample_weight, table.n_rows),
-        )
+        values = data.schema.read(table, data.values.columns)
+        weights = read_weights(sample_weight, table.n_rows)
         target = read_like(data.target, y, weights)
         target, weights = offsets.applied(target, read_offsets(table, offsets), weights)
         target = in_training_units(replace(target, scale=data.target.scale))
-        return TrainingSet(
-            data.schema,
-            values if weights.all() else values.take(np.flatnonzero(weights)),
-            target,
-        )
+        return TrainingSet(data.schema, values.with_weight(weights), target)

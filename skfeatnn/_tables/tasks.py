@@ -16,12 +16,13 @@ from skfeatnn._input.values import Floats, Values
 from skfeatnn._tables.life_cycle import ReportingModel
 from skfeatnn._tables.reports.validation import Outcomes
 from skfeatnn._target.deviance import Deviance
-from skfeatnn._target.labels import class_factors, read_target
+from skfeatnn._target.labels import read_target
 from skfeatnn._target.quantity import read_quantity
 from skfeatnn._target.rates import needed_event, read_event
 from skfeatnn._target.recalibration import prior_shift
 from skfeatnn._target.target import Target
 from skfeatnn._target.training_set import TrainingSet
+from skfeatnn._target.weights import class_factors
 
 
 class TableClassifier(Classifier, ReportingModel):
@@ -91,10 +92,8 @@ class TableClassifier(Classifier, ReportingModel):
         return prior_shift(self._loss, self._baseline_.prior, prior), prior
 
     def _outcomes(self, data: TrainingSet, threshold: float | None) -> Outcomes:
-        predicted, weights = (
-            self._predictor_.predictions(data.values),
-            data.target.weights,
-        )
+        predicted = self._predictor_.predictions(data.values)
+        weights = data.target.weights
         observed = np.eye(len(self.classes_))[data.target.y]
         if len(self.classes_) > 2 and threshold is None:
             return Outcomes(observed, predicted, weights, True, None)

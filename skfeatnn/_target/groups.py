@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
 from skfeatnn._input.values import Floats, Values
-from skfeatnn._target.near_copies import ranks_of, varied_positions
+from skfeatnn._target.ranks import ranks_of, varied_positions
 from skfeatnn._target.target import Target
 
 

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skfeatnn._input.values import Values
+from skfeatnn._target.ranks import ranks_of, varied_positions
 from skfeatnn._target.target import Target
 
-_MAX_COLUMNS, _WINDOW, _N_PROBES, _N_NEIGHBOURS = 16, 512, 64, 64
+_WINDOW, _N_PROBES, _N_NEIGHBOURS = 512, 64, 64
 # Few-valued columns agree by chance, so only those with this many values are read.
 _MIN_VALUES = 20
 # A copy differs by this share of the ranks, in the two thirds of the columns that
@@ -67,37 +68,3 @@ def _window(values: Values, y: NDArray[np.intp]) -> NDArray[np.intp]:
         # Only where the labels are mixed can they show that rows are copies.
         rows = min(halves, key=lambda half: np.bincount(y[half]).max() / len(half))
     return rows[:_WINDOW]
-
-
-def varied_positions(values: Values, min_values: int = 2) -> list[int]:
-    """Return the columns with the most distinct values, judged on a sample."""
-    positions = list(values.columns)[: 20 * _MAX_COLUMNS]
-    rows = np.arange(0, values.n_rows, -(-values.n_rows // 128))
-    sample = values.select(positions).take(rows).block(positions)
-    sample = np.sort(np.nan_to_num(sample))
-    n_changes = (sample[:, 1:] != sample[:, :-1]).sum(axis=1)
-    most_first = np.argsort(-n_changes, kind="stable")[:_MAX_COLUMNS]
-    return [
-        positions[index] for index in most_first if n_changes[index] + 1 >= min_values
-    ]
-
-
-def ranks_of(values: Values, rows: NDArray[np.intp]) -> NDArray[np.float32]:
-    """Return some rows' ranks among all, from 0 to 1, as (n_columns, n_rows)."""
-    positions = list(values.columns)
-    sample = np.arange(0, values.n_rows, -(-values.n_rows // 128))
-    grids, block = (
-        np.nan_to_num(
-            values.take(each).block(positions) / 2,
-            nan=1e308,
-            posinf=1e308,
-            neginf=-1e308,
-        )
-        for each in (sample, rows)
-    )
-    shares = np.linspace(0, 1, len(sample))
-    ranks = [
-        np.interp(numbers, np.sort(grid), shares)
-        for grid, numbers in zip(grids, block, strict=True)
-    ]
-    return np.array(ranks, np.float32).reshape(len(positions), len(rows))

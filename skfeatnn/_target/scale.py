@@ -62,10 +62,8 @@ class Scale:
                 / math.sqrt(2 * math.pi)
                 / self.residuals
             )
-            dispersion, width = (
-                level * (1 - level) / density,
-                _SMOOTHING * self.residuals,
-            )
+            dispersion = level * (1 - level) / density
+            width = _SMOOTHING * self.residuals
             return Deviance(self.name, len(self.mean), 0.5, dispersion, level, width)
         # A standardised target's variance at its mean, and the link's slope, are both:
         size = (self.mean * (1 - self.mean)).clip(1e-9) if self._link is LOGIT else 1

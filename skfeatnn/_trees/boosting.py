@@ -89,10 +89,8 @@ class Booster:
     ) -> tuple[Any, Any]:
         if gradients.shape[1] > _MAX_CHANNELS:
             chosen = self._rng.permutation(gradients.shape[1])[:_MAX_CHANNELS]
-            gradients, curvatures = (
-                gradients.take(chosen, 1),
-                curvatures.take(chosen, 1),
-            )
+            gradients = gradients.take(chosen, 1)
+            curvatures = curvatures.take(chosen, 1)
         rows = np.empty(len(self._rows), np.uintp)
         derivatives = np.empty((gradients.shape[1], len(rows), 2), np.float32)
         draws = self._rng.random(len(rows), np.float32)

@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._input.values import Floats
+from skfeatnn._input.values import Floats, Singles
 from skfeatnn._jit import helper, kernel
 from skfeatnn._lanes import lane_adder
 from skfeatnn._model.forest import NEVER
 
-Singles = NDArray[np.float32]
 # Views that are counted in one pass over the rows.
 _AT_ONCE = 4
 _add_pair, _add_eight = lane_adder(2), lane_adder(8)
@@ -111,11 +110,9 @@ def choose_tests(
             for place in range(len(views)):
                 for rank in range(candidates.n_ranks[views[place]] - 1):
                     if gains[place, rank] > best:
-                        best, view[level], threshold[level] = (
-                            gains[place, rank],
-                            views[place],
-                            rank,
-                        )
+                        best = gains[place, rank]
+                        view[level] = views[place]
+                        threshold[level] = rank
         ranks, limit = candidates.ranks[view[level]], threshold[level]
         for i in range(len(rows)):
             leaf[i] |= np.uint8(ranks[rows[i]] > limit) << level

@@ -50,10 +50,8 @@ def make_motor_portfolio(
     """
     rng, n = np.random.default_rng(random_state), n_samples
     age = (18 + 70 * rng.beta(2, 3, n)).astype(int)
-    car_age, power = (
-        rng.poisson(rng.gamma(2, 3.5, n)),
-        5 * rng.lognormal(2.75, 0.3, n).astype(int),
-    )
+    car_age = rng.poisson(rng.gamma(2, 3.5, n))
+    power = 5 * rng.lognormal(2.75, 0.3, n).astype(int)
     region = rng.choice(len(_REGIONS), n, p=np.array([4, 3, 3, 2, 2, 2, 1, 1]) / 18)
     is_diesel = rng.random(n) < 0.3 + 0.2 * (power > 90)
     bonus_malus = 50 + (rng.exponential(1, n) * 45 * np.exp((18 - age) / 15)).astype(

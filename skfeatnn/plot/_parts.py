@@ -75,7 +75,10 @@ def plot_scores(
         zorder=3,
     )
     ax.set_yticks(range(len(shown)), labels, parse_math=False)
-    is_corrected = selector.k is not None or selector.threshold == "auto"
+    is_corrected = selector.k is not None or selector.threshold in (
+        "auto",
+        "significant",
+    )
     measure = selector.criterion.replace("_", " ") + (
         " beyond chance" if is_corrected else ""
     )

@@ -16,7 +16,8 @@ from skfeatnn import (
     ThermometerEncoder,
 )
 from skfeatnn._target.folds import capped_sample
-from skfeatnn._target.labels import class_factors, read_target
+from skfeatnn._target.labels import read_target
+from skfeatnn._target.weights import class_factors
 
 X = np.tile([[0.0], [1.0]], (20, 1))
 

@@ -57,10 +57,8 @@ class Effects:
         for position in predictor.feature_positions:
             column, listed = predictor.schema.columns[position], bins[position]
             formulas = [self.bins[index] for index in listed]
-            counts, effects = (
-                self.counts[listed],
-                self.effects.reshape(-1, zeros.shape[1])[listed],
-            )
+            counts = self.counts[listed]
+            effects = self.effects.reshape(-1, zeros.shape[1])[listed]
             if not any(formula.passes(np.nan) for formula in formulas):
                 formulas, counts = [*formulas, is_missing(column)], np.append(counts, 0)
             lists.append(formulas)

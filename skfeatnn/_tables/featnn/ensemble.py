@@ -27,8 +27,10 @@ from skfeatnn._tables.featnn.effort import Effort
 from skfeatnn._tables.featnn.importance import judged
 from skfeatnn._tables.featnn.lookups.layout import column_slots, feature_slots
 from skfeatnn._tables.featnn.members import Member, Terms, predictor_of
-from skfeatnn._tables.featnn.parts import boost, start_share, starts_of, train_networks
+from skfeatnn._tables.featnn.networks import train_networks
+from skfeatnn._tables.featnn.parts import start_share, starts_of
 from skfeatnn._tables.featnn.problem import Fold, Problem, is_clearly_better, losses_of
+from skfeatnn._tables.featnn.trees import boost
 from skfeatnn._tables.what_if import shortfalls
 from skfeatnn._target.losses import balancing_shift
 
@@ -214,10 +216,8 @@ def _balanced(
     found = list(shortfalls(rest, data, _SHORTFALL_ROWS))
     tests = FeatureMap(tuple(state_test(column, state) for column, state, _ in found))
     shifts = np.reshape([shift for *_, shift in found], (-1, loss.n_scores))
-    states, target = (
-        Terms(tests, shifts, np.zeros(loss.n_scores)),
-        data.target.reweighted(),
-    )
+    states = Terms(tests, shifts, np.zeros(loss.n_scores))
+    target = data.target.reweighted()
     mean = np.mean(scores, axis=0)[: target.n_rows] + states.scores(data.values)
     judged_on, of_judged = target, mean
     if target.is_quantile and len(folds[0].held_out):

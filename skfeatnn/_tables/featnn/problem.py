@@ -68,10 +68,8 @@ class Problem:
 
     def folds(self, n_members: int, rng: np.random.Generator) -> list[Fold]:
         """Deal the rows into folds, and deal them again when those are used up."""
-        rows, n_training = (
-            np.arange(self.table.target.n_rows),
-            self.training.target.n_rows,
-        )
+        rows = np.arange(self.table.target.n_rows)
+        n_training = self.training.target.n_rows
         if len(rows) > n_training or _is_truth_table(self.training):
             return [Fold(rows[:n_training], rows[n_training:])] * n_members
         folds: list[Fold] = []

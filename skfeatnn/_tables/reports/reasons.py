@@ -150,10 +150,8 @@ def reason_frame(
     """Return a row for each reason. Text is categorical, as it repeats."""
     cells = np.flatnonzero(reasons.sizes > 0)
     rows = cells // max(reasons.sizes.shape[1], 1)
-    terms, places = (
-        reasons.terms.take(cells).astype(np.intp),
-        reasons.places.take(cells),
-    )
+    terms = reasons.terms.take(cells).astype(np.intp)
+    places = reasons.places.take(cells)
     firsts = np.cumsum([0, *map(len, conditions)])
     return pd.DataFrame(
         {
@@ -192,18 +190,14 @@ def reason_sentences(
     texts = np.full((values.n_rows, top), None, dtype=object)
     is_reason = reasons.sizes > 0
     for term in np.unique(reasons.terms[is_reason]).tolist():
-        at, profile = (
-            np.nonzero(is_reason & (reasons.terms == term)),
-            breakdown.profiles[term],
-        )
+        at = np.nonzero(is_reason & (reasons.terms == term))
+        profile = breakdown.profiles[term]
         what = conditions = [
             profile.conditions[place] for place in reasons.places[at].tolist()
         ]
         if profile.position is not None:
-            column, numbers = (
-                schema.columns[profile.position],
-                values[profile.position][at[0]],
-            )
+            column = schema.columns[profile.position]
+            numbers = values[profile.position][at[0]]
             what = value_texts(column, numbers)
             if breakdown.is_additive and column.is_quantity:
                 is_state = np.isnan(column.ordinary(numbers)).tolist()

@@ -33,12 +33,12 @@ from skfeatnn._tables.rules.reasons import (
     listed_conditions,
     reason_texts,
 )
-from skfeatnn._tables.rules.report import Rule, RuleList
+from skfeatnn._tables.rules.rule import Rule, RuleList, as_text
 from skfeatnn._tables.rules.teacher import fit_teachers
 from skfeatnn._tables.rules.training import fit_rules
 from skfeatnn._tables.tasks import TableClassifier
-from skfeatnn._target.labels import class_factors
 from skfeatnn._target.rates import rate_columns
+from skfeatnn._target.weights import class_factors
 
 
 @public_estimator
@@ -295,10 +295,8 @@ class NeuroRuleClassifier(TableClassifier):
         self, values: Values, top: int, against: str
     ) -> tuple[Reasons, list[str], list[list[str]], str]:
         """Each condition has the effect of the rule that decided the row."""
-        (fired, chosen), rules = (
-            self._chosen_conditions(values, top),
-            self._with_default(),
-        )
+        fired, chosen = self._chosen_conditions(values, top)
+        rules = self._with_default()
         explained, sign = self._adverse(values)
         scores = sign * report.rule_scores(self._predictor_)
         usual = (
@@ -408,7 +406,7 @@ class NeuroRuleClassifier(TableClassifier):
             that no rule predicts.
         """
         check_is_fitted(self)
-        return report.as_text(self._with_default(), self.classes_.tolist())
+        return as_text(self._with_default(), self.classes_.tolist())
 
     def to_sql(
         self, output: str = "label", dialect: str | None = None, *, label: Any = None

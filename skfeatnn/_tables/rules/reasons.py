@@ -9,7 +9,7 @@ from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.conditions import COMPARE, Condition
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._tables.explaining import value_texts
-from skfeatnn._tables.rules.report import Rule
+from skfeatnn._tables.rules.rule import Rule
 
 
 def listed_conditions(rules: list[Rule]) -> list[tuple[int, Condition]]:

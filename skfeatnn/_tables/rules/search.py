@@ -231,9 +231,7 @@ def _add_truths(
     for row in rows:
         for label in range(masses.shape[1]):
             if masses[row, label] > 0:
-                segment, mass = (
-                    sums[segments[row], label],
-                    np.float32(masses[row, label]),
-                )
+                segment = sums[segments[row], label]
+                mass = np.float32(masses[row, label])
                 for index in range(truths.shape[1]):
                     segment[index] += mass * np.float32(truths[row, index])

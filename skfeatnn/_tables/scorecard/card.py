@@ -1,4 +1,4 @@
-"""A fitted scorecard as a table: its rows, their counts and their effects."""
+"""A fitted scorecard's terms: their names, their counts and their sizes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from skfeatnn._input.formatting import unique_names
@@ -15,7 +14,6 @@ from skfeatnn._input.values import Floats, Values
 from skfeatnn._model.additive import AdditiveHead
 from skfeatnn._model.partitions import sums_by_place
 from skfeatnn._model.predictor import Predictor
-from skfeatnn._model.wording import full_text
 from skfeatnn._tables.reports.breakdown import Breakdown, Profile, rest_of
 from skfeatnn._target.losses import LogLoss, Loss
 from skfeatnn._target.target import Target
@@ -83,26 +81,6 @@ def with_expected(head: AdditiveHead, factor: float) -> AdditiveHead:
     return replace(head, terms=terms, counts=scale * head.counts)
 
 
-def offset_rows(predictor: Predictor, points: Predictor | None) -> dict[str, list[Any]]:
-    """Describe the offset and the exposure, which have no effect of their own."""
-    unit = (
-        f", at {points.offset.factor:.4f} points a unit"
-        if points and points.offset
-        else ""
-    )
-    texts = f"added as it is{unit}", "multiplies the prediction"
-    rows = [
-        (c.name, text) for c, text in zip(predictor.offsets, texts, strict=True) if c
-    ]
-    conditions = [text for _, text in rows]
-    return {
-        "feature": [name for name, _ in rows],
-        "condition": conditions,
-        "is_reversed": [False] * len(rows),
-        "full_condition": conditions,
-    }
-
-
 def counts_of(head: AdditiveHead) -> Floats:
     """Return the counts of all the rows, and of each row of the table."""
     return np.array([head.counts, *(r.counts for t in head.terms for r in t.rows)])
@@ -119,26 +97,6 @@ def by_term(head: AdditiveHead, by_row: NDArray[Any]) -> list[NDArray[Any]]:
     return np.split(
         by_row, np.cumsum([len(term.rows) for term in head.terms], dtype=np.intp)
     )[:-1]
-
-
-def describe(predictor: Predictor) -> dict[str, list[str]]:
-    pairs = zip(head_of(predictor).terms, names_of_terms(predictor), strict=True)
-    rows = [(name, text) for term, name in pairs for text in term.texts]
-    features, conditions = zip(("intercept", "always"), *rows, strict=True)
-    return {"feature": list(features), "condition": list(conditions)}
-
-
-def full_conditions(head: AdditiveHead) -> list[str]:
-    return [
-        "always",
-        *(full_text(row.formula) for term in head.terms for row in term.rows),
-    ]
-
-
-def std_errors(head: AdditiveHead) -> Floats:
-    return np.array(
-        [head.std_error, *(row.std_error for term in head.terms for row in term.rows)]
-    )
 
 
 def breakdown_of(predictor: Predictor, has_points: bool) -> Breakdown:
@@ -179,26 +137,6 @@ def breakdown_of(predictor: Predictor, has_points: bool) -> Breakdown:
     return breakdown.with_offset(predictor.offset)
 
 
-def effect_columns(
-    predictor: Predictor, points: Predictor | None, labels: list[str]
-) -> dict[str, Any]:
-    """Return the effects and the points of the intercept and of each row."""
-    ramps = [None, *(row.ramp for t in head_of(predictor).terms for row in t.rows)]
-    columns: dict[str, Any] = {}
-    sloped: dict[str, Any] = {
-        "low": pd.Series([r and r.column.to_value(r.low) for r in ramps]),
-        "high": pd.Series([r and r.column.to_value(r.high) for r in ramps]),
-    }
-    for model, names, dtype in ((predictor, labels, float), (points, ["points"], int)):
-        if model is not None:
-            head = head_of(model)
-            rows = [row.ends for term in head.terms for row in term.rows]
-            ends = np.array([(head.intercept,) * 2, *rows]).astype(dtype)
-            for name, (start, end) in zip(names, ends.T, strict=True):
-                columns[name], sloped[f"{name}_at_high"] = start, end
-    return columns | sloped if any(ramps) else columns
-
-
 def reversed_terms(head: AdditiveHead) -> NDArray[np.bool_]:
     """Mark the terms whose effects and raw rates have opposite trends."""
     products = np.array(
@@ -206,11 +144,6 @@ def reversed_terms(head: AdditiveHead) -> NDArray[np.bool_]:
     )  # type: ignore[arg-type]
     by_terms = np.array([each.sum() for each in by_term(head, products)])
     return by_terms < -1e-9 * np.abs(products).sum()
-
-
-def reversed_rows(head: AdditiveHead) -> NDArray[np.bool_]:
-    sizes = [len(term.rows) for term in head.terms]
-    return np.append(False, reversed_terms(head).repeat(sizes))
 
 
 def importances(predictor: Predictor) -> Floats:

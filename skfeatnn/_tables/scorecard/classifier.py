@@ -23,6 +23,7 @@ from skfeatnn._tables.scorecard import card
 from skfeatnn._tables.scorecard.editing import EditedTable
 from skfeatnn._tables.scorecard.estimator import Scorecard
 from skfeatnn._tables.scorecard.points import PointsScale
+from skfeatnn._tables.scorecard.table import effect_columns
 from skfeatnn._tables.tasks import TableClassifier
 from skfeatnn._target.rates import rate_columns
 from skfeatnn._target.target import Target
@@ -181,11 +182,7 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         """
         values, points = self._read(X), self._points_model()
         totals = points.scores(values)[:, 0]
-        return (
-            totals
-            if points.feature_map.ramps.codes or points.offset
-            else totals.astype(np.int64)
-        )
+        return totals.astype(np.int64) if points.is_stepped else totals
 
     def explain(self, X: Any, label: Any = None) -> pd.DataFrame:
         """Split each row's log-odds into its terms, exactly.
@@ -304,4 +301,4 @@ class ScorecardClassifier(Scorecard, TableClassifier):
     def _figures(self, counts: NDArray[np.float64]) -> dict[str, Any]:
         rates = rate_columns(counts, counts[0], self.classes_, self._event_)
         names = explaining.effect_names(self.classes_)
-        return rates | card.effect_columns(self._predictor_, self._points_, names)
+        return rates | effect_columns(self._predictor_, self._points_, names)

@@ -132,13 +132,9 @@ class EditedTable:
 
 
 def _text(cell: Any) -> str:
-    return (
-        canonical(cell, True) or ""
-        if isinstance(cell, str | Real)
-        else ""
-        if cell is None
-        else str(cell)
-    )
+    if isinstance(cell, str | Real):
+        return canonical(cell, True) or ""
+    return "" if cell is None else str(cell)
 
 
 def _named(key: tuple[str, str]) -> str:

@@ -28,12 +28,15 @@ from skfeatnn._tables.scorecard.editing import (
 )
 from skfeatnn._tables.scorecard.exporting import ExportingScorecard
 from skfeatnn._tables.scorecard.freezing import settings_of, with_positions
-from skfeatnn._tables.scorecard.training import (
-    CardSize,
-    fit_fixed_card,
-    fit_scorecard,
-    fit_short_card,
+from skfeatnn._tables.scorecard.short_card import CardSize, fit_short_card
+from skfeatnn._tables.scorecard.table import (
+    full_conditions,
+    offset_rows,
+    reversed_rows,
+    row_errors,
+    row_names,
 )
+from skfeatnn._tables.scorecard.training import fit_fixed_card, fit_scorecard
 
 
 class Scorecard(ExportingScorecard):
@@ -264,13 +267,13 @@ class Scorecard(ExportingScorecard):
     def _table_of(self, counted: AdditiveHead) -> pd.DataFrame:
         figures = self._figures(card.counts_of(counted))
         if len(counted.intercept) == 1:
-            figures["std_error"] = card.std_errors(counted)
-        figures["is_reversed"] = card.reversed_rows(counted)
-        figures["full_condition"] = card.full_conditions(counted)
-        table = pd.DataFrame(card.describe(self._predictor_) | figures)
+            figures["std_error"] = row_errors(counted)
+        figures["is_reversed"] = reversed_rows(counted)
+        figures["full_condition"] = full_conditions(counted)
+        table = pd.DataFrame(row_names(self._predictor_) | figures)
         if not self._predictor_.offsets.columns:
             return table
-        given = card.offset_rows(self._predictor_, getattr(self, "_points_", None))
+        given = offset_rows(self._predictor_, getattr(self, "_points_", None))
         rows = pd.DataFrame(given).assign(count=table["count"][0])
         return pd.concat([table, rows], ignore_index=True)
 

@@ -101,10 +101,8 @@ class ExportingScorecard(ReportingModel):
         check_top(top)
         checks.check_argument(against, "against", AGAINST)
         (points, factor), breakdown = self._in_points(), self._breakdown()
-        names, sign = (
-            [profile.name for profile in breakdown.profiles],
-            -1 if points else 1,
-        )
+        names = [profile.name for profile in breakdown.profiles]
+        sign = -1 if points else 1
         return points, ReasonPlan(
             names,
             read_codes(self.reason_codes, names, self._schema_),

@@ -19,6 +19,7 @@ from skfeatnn._storage.registry import public_estimator
 from skfeatnn._tables.scorecard import card
 from skfeatnn._tables.scorecard.editing import EditedTable
 from skfeatnn._tables.scorecard.estimator import Scorecard
+from skfeatnn._tables.scorecard.table import effect_columns
 from skfeatnn._tables.tasks import TableRegressor
 from skfeatnn._target.links import LOG
 from skfeatnn._target.rates import mean_columns
@@ -163,7 +164,7 @@ class ScorecardRegressor(Scorecard, TableRegressor):
         self._keep(replace(self._predictor_, head=head).rescaled(factor, shift))
 
     def _figures(self, counts: NDArray[np.float64]) -> dict[str, Any]:
-        figures = mean_columns(counts) | card.effect_columns(
+        figures = mean_columns(counts) | effect_columns(
             self._predictor_, None, ["effect"]
         )
         if self._loss.link is LOG:

@@ -77,11 +77,9 @@ def _inputs_of(
 
     A sloped column has an input for each knot. A column leaves its commonest out.
     """
-    cases, slots, shares = (
-        np.arange(values.n_rows),
-        places.astype(np.intp),
-        np.ones(values.n_rows),
-    )
+    cases = np.arange(values.n_rows)
+    slots = places.astype(np.intp)
+    shares = np.ones(values.n_rows)
     starts = np.arange(len(term.rows))
     if (heights := term.heights(places, values)) is not None:
         starts += starts >= sum(row.ramp is not None for row in term.rows)

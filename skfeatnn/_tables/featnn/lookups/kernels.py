@@ -6,13 +6,12 @@ of parameters, which is a thermometer code, plus a slope times the slot's value.
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._input.values import Floats
+from skfeatnn._input.values import Floats, Singles
 from skfeatnn._jit import helper, kernel
 from skfeatnn._lanes import lane_adder
 from skfeatnn._network.layers import (
@@ -22,13 +21,18 @@ from skfeatnn._network.layers import (
     logistic_loss,
     softmax_loss,
 )
-from skfeatnn._network.products import Shape, multiply
+from skfeatnn._network.products import Shape, matrix_at, multiply
+from skfeatnn._tables.featnn.lookups.optimisers import (
+    AVERAGE,
+    GRADIENT,
+    PARAMETERS,
+    SIGN,
+    adam_step,
+    muon_step,
+    transpose,
+)
 
 WIDTH, DROPOUT = 4, 0.25
-# Rows of the state: the look-ups, the slopes, each layer's links, and then its biases.
-PARAMETERS, GRADIENT, FIRST_MOMENT, SECOND_MOMENT, AVERAGE, RATE, DECAY, SIGN = range(8)
-_BETA_1, _BETA_2, _MOMENTUM, _N_ORTHOGONAL_STEPS = 0.9, 0.95, 0.95, 4
-Singles = NDArray[np.float32]
 _add_slot = lane_adder(WIDTH)
 
 
@@ -66,11 +70,9 @@ def fill_table(inputs: Inputs, parameters: Singles, table: Singles) -> None:
     for column in range(len(inputs.n_chained)):
         first, stop = starts[column], starts[column + 1]
         for k in range(WIDTH):
-            slope, total, mean = (
-                parameters[(n_slots + column) * WIDTH + k],
-                np.float32(0),
-                np.float32(0),
-            )
+            slope = parameters[(n_slots + column) * WIDTH + k]
+            total = np.float32(0)
+            mean = np.float32(0)
             for slot in range(first, stop):
                 is_chained = slot - first < inputs.n_chained[column]
                 total = parameters[slot * WIDTH + k] + (
@@ -108,20 +110,6 @@ def _table_gradient(inputs: Inputs, of_table: Singles, gradient: Singles) -> Non
 
 
 @helper
-def _matrix(flat: Singles, at: int, n_rows: int, n_columns: int) -> Singles:
-    return flat[at : at + n_rows * n_columns].reshape(n_rows, n_columns)
-
-
-@helper
-def _transpose(flat: Singles, n_rows: int, n_columns: int, out: Singles) -> None:
-    for column in range(n_columns):
-        for row in range(n_rows):
-            out[np.uintp(column * n_rows + row)] = flat[
-                np.uintp(row * n_columns + column)
-            ]
-
-
-@helper
 def _locate(
     inputs: Inputs, rows: NDArray[np.intp], places: NDArray[np.intp], fractions: Singles
 ) -> None:
@@ -132,10 +120,8 @@ def _locate(
         for column in range(n_columns):
             start = inputs.starts[column]
             for i in range(first, min(first + 32, len(rows))):
-                cell, row = (
-                    np.uintp(i * n_columns + column),
-                    np.uintp(rows[np.uintp(i)]),
-                )
+                cell = np.uintp(i * n_columns + column)
+                row = np.uintp(rows[np.uintp(i)])
                 places[cell] = (start + slots[row, column]) * WIDTH
                 fractions[cell] = np.float32(steps[row, column]) * np.float32(1 / 255)
 
@@ -231,10 +217,8 @@ def train(
     deltas = np.empty(len(units), np.float32)
     places, fractions = np.empty(n_cells, np.intp), np.empty(n_cells, np.float32)
     table = np.zeros((len(inputs.shares) + 1) * WIDTH, np.float32)
-    zeros, spare = (
-        np.zeros(sizes.sum(), np.float32),
-        np.empty(len(parameters), np.float32),
-    )
+    zeros = np.zeros(sizes.sum(), np.float32)
+    spare = np.empty(len(parameters), np.float32)
     total, kept = 0.0, np.float32(1 / (1 - DROPOUT) if len(masks) else 1)
     for step in range(len(batches)):
         rows, n_steps = batches[step], n_earlier + step + 1
@@ -244,10 +228,8 @@ def train(
         at = _forward(
             places, fractions, n_rows, table, sizes, parameters, units, masks[shift:]
         )
-        scores, errors = (
-            _matrix(units, at, n_rows, sizes[-1]),
-            _matrix(deltas, at, n_rows, sizes[-1]),
-        )
+        scores = matrix_at(units, at, n_rows, sizes[-1])
+        errors = matrix_at(deltas, at, n_rows, sizes[-1])
         for i in range(n_rows):
             for score in range(sizes[-1]):
                 scores[i, score] += task.offsets[rows[i], score]
@@ -276,7 +258,7 @@ def train(
                 of_row = after[i * n_out :]
                 for unit in range(n_out):
                     of_biases[unit] += of_row[unit]
-            _transpose(parameters[link:], n_in, n_out, spare)
+            transpose(parameters[link:], n_in, n_out, spare)
             multiply(
                 after, spare, zeros, deltas[at:], Shape(n_rows, n_out, n_in, n_out, 1)
             )
@@ -285,8 +267,8 @@ def train(
                 for i in range(len(of_units)):
                     of_deltas[i] *= np.float32(of_units[i] > 0) * kept
             if layer < len(sizes) - 2:
-                _muon(state, link, n_in, n_out, rates[step], zeros)
-                _adam(
+                muon_step(state, link, n_in, n_out, rates[step], zeros)
+                adam_step(
                     state,
                     link + n_in * n_out,
                     link + (n_in + 1) * n_out,
@@ -294,7 +276,7 @@ def train(
                     n_steps,
                 )
             else:
-                _adam(state, link, len(parameters), rates[step], n_steps)
+                adam_step(state, link, len(parameters), rates[step], n_steps)
 
         for i in range(len(table)):
             table[i] = 0
@@ -303,77 +285,14 @@ def train(
             _add_slot(table, place, deltas, cell * WIDTH, np.float32(1) - fraction)
             _add_slot(table, place + WIDTH, deltas, cell * WIDTH, fraction)
         _table_gradient(inputs, table, gradient)
-        _adam(state, 0, link, rates[step], n_steps)
+        adam_step(state, 0, link, rates[step], n_steps)
         # The window grows with the run, so the first weights are soon forgotten.
-        share, signs, average = (
-            np.float32(max(averaging, 4 / (n_steps + 3))),
-            state[SIGN],
-            state[AVERAGE],
-        )
+        share = np.float32(max(averaging, 4 / (n_steps + 3)))
+        signs = state[SIGN]
+        average = state[AVERAGE]
         for i in range(len(parameters)):
             parameters[i] = (
                 np.float32(0) if signs[i] * parameters[i] < 0 else parameters[i]
             )
             average[i] += share * (parameters[i] - average[i])
     return total / batches.size
-
-
-@helper
-def _adam(state: Singles, start: int, stop: int, share: float, n_steps: int) -> None:
-    """Take a step of AdamW."""
-    f = np.float32
-    values, gradient = state[PARAMETERS, start:stop], state[GRADIENT, start:stop]
-    first, second = state[FIRST_MOMENT, start:stop], state[SECOND_MOMENT, start:stop]
-    rates, decays = state[RATE, start:stop], state[DECAY, start:stop]
-    correction = f(
-        math.sqrt(1 - _BETA_2 ** float(n_steps)) / (1 - _BETA_1 ** float(n_steps))
-    )
-    for i in range(len(values)):
-        # The small terms keep the moments of unused slots from going denormal.
-        g = gradient[i] + f(1e-15)
-        first[i] = f(_BETA_1) * first[i] + f(1 - _BETA_1) * g
-        second[i] = f(_BETA_2) * second[i] + f(1 - _BETA_2) * (g * g + f(1e-30))
-        step = correction * first[i] / (np.sqrt(second[i]) + f(1e-8))
-        values[i] -= f(share) * rates[i] * (step + decays[i] * values[i])
-
-
-@helper
-def _muon(
-    state: Singles, start: int, n_in: int, n_out: int, share: float, zeros: Singles
-) -> None:
-    """Step along Nesterov's momentum, made orthogonal by Newton-Schulz iterations.
-
-    This is Muon (Jordan and others, 2024), with its quintic's coefficients.
-    """
-    f, stop, small = np.float32, start + n_in * n_out, min(n_in, n_out)
-    values, gradient = state[PARAMETERS, start:stop], state[GRADIENT, start:stop]
-    momentum, spare = state[FIRST_MOMENT, start:stop], state[SECOND_MOMENT, start:stop]
-    squares = f(1e-30)
-    for i in range(len(values)):
-        momentum[i] = f(_MOMENTUM) * momentum[i] + gradient[i] + f(1e-15)
-        gradient[i] += f(_MOMENTUM) * momentum[i]
-        squares += gradient[i] * gradient[i]
-    scale = f(1) / np.sqrt(squares)
-    for i in range(len(values)):
-        gradient[i] *= scale
-    large = len(values) // small
-    if n_in < n_out:
-        _transpose(gradient, n_in, n_out, spare)
-        gradient, spare = spare, gradient
-    gram, factor = np.empty(small * small, f), np.empty(small * small, f)
-    for _ in range(_N_ORTHOGONAL_STEPS):
-        multiply(gradient, gradient, zeros, gram, Shape(small, large, small, 1, small))
-        multiply(gram, gram, zeros, factor, Shape(small, small, small, small, 1))
-        for i in range(len(factor)):
-            factor[i] = f(2.0315) * factor[i] - f(4.7750) * gram[i]
-        for i in range(small):
-            factor[i * small + i] += f(3.4445)
-        multiply(gradient, factor, zeros, spare, Shape(large, small, small, small, 1))
-        gradient, spare = spare, gradient
-    if n_in < n_out:
-        _transpose(gradient, n_out, n_in, spare)
-        gradient = spare
-    rate, decay = f(share) * state[RATE, start], state[DECAY, start]
-    scale = f(math.sqrt(max(n_out / n_in, 1)))
-    for i in range(len(values)):
-        values[i] -= rate * (scale * gradient[i] + decay * values[i])

@@ -10,24 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from skfeatnn._input.values import Floats
+from skfeatnn._input.values import Floats, Singles
 from skfeatnn._jit import single_threaded_blas
 from skfeatnn._model.network import Network
 from skfeatnn._network.learner import kernel_loss
-from skfeatnn._tables.featnn.lookups.kernels import (
+from skfeatnn._tables.featnn.lookups.kernels import DROPOUT, WIDTH, Task, predict, train
+from skfeatnn._tables.featnn.lookups.layout import Slots, inputs_of
+from skfeatnn._tables.featnn.lookups.optimisers import (
     AVERAGE,
     DECAY,
-    DROPOUT,
     PARAMETERS,
     RATE,
     SIGN,
-    WIDTH,
-    Singles,
-    Task,
-    predict,
-    train,
 )
-from skfeatnn._tables.featnn.lookups.layout import Slots, inputs_of
 from skfeatnn._target.deviance import Deviance
 from skfeatnn._target.target import Target
 
@@ -70,11 +65,9 @@ class LookupNetwork:
             block[PARAMETERS] = (
                 np.where(signs, signs * np.abs(values), values) * is_live
             )
-            block[RATE], block[DECAY], block[SIGN] = (
-                settings[0] * is_live,
-                settings[1],
-                signs,
-            )
+            block[RATE] = settings[0] * is_live
+            block[DECAY] = settings[1]
+            block[SIGN] = signs
             blocks.append(block.reshape(SIGN + 1, -1))
 
         look_ups = _LOOK_UPS[0], _LOOK_UPS[1] * decay
@@ -103,11 +96,9 @@ class LookupNetwork:
     def folded(self, parameters: Singles) -> Network:
         """Return the same function as a plain network on the features."""
         self.scores(parameters, np.empty(0, np.intp))
-        at, coefs, intercepts = (
-            (len(self._table) - 1 + len(self._slots)) * WIDTH,
-            [],
-            [],
-        )
+        at = (len(self._table) - 1 + len(self._slots)) * WIDTH
+        coefs = []
+        intercepts = []
         for n_in, n_out in pairwise(self.sizes):
             layer = parameters[at : (at := at + (n_in + 1) * n_out)].reshape(-1, n_out)
             coefs.append(layer[:-1].astype(float))
@@ -153,11 +144,9 @@ def train_lookups(
     min_steps: int,
     seed: int,
 ) -> Run:
-    network, rng, loss = (
-        LookupNetwork(slots, target, hidden),
-        np.random.default_rng(seed),
-        target.loss,
-    )
+    network = LookupNetwork(slots, target, hidden)
+    rng = np.random.default_rng(seed)
+    loss = target.loss
     state, held, run = network.first_state(rng), target.take(held_out), Run([], [], [])
     size = min(round(_BATCH_FACTOR * math.sqrt(len(rows))), len(rows))
     n_steps = max(min_steps, round(n_epochs * len(rows) / size))

@@ -1,14 +1,17 @@
-"""Reading the groups of levels that `cuts` can give in place of thresholds."""
+"""Reading and writing the `cuts` setting: thresholds, or groups of levels."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from skfeatnn._binning.cuts import MAX_BINS, Cuts
 from skfeatnn._input.columns import OTHER, Column
-from skfeatnn._input.settings import is_list, locate, read_setting
+from skfeatnn._input.settings import is_list, lists_by_position, locate, read_setting
+from skfeatnn._input.singles import decimal_of, threshold_for
 from skfeatnn._input.table import Table
 from skfeatnn._input.values import Floats
 
@@ -71,3 +74,45 @@ def cuts_of_groups(column: Column, groups: list[list[Any]]) -> Floats:
             f"levels that are left over, must be neighbours in {list(column.levels)}."
         )
     return cuts.astype(float)
+
+
+def read_cuts(table: Table, columns: Sequence[Column], cuts: Any) -> Cuts:
+    """Read the `cuts` setting."""
+    listed = lists_by_position(table, cuts, "cuts")
+    return {p: _column_cuts(columns[p], values) for p, values in listed.items()}
+
+
+def _column_cuts(column: Column, cuts: list[Any]) -> NDArray[np.float64]:
+    if column.kind in ("unordered", "boolean"):
+        raise ValueError(
+            f"`cuts` names column {column.name!r}, which is {column.kind} and has no "
+            "range to cut. A table model takes groups of levels, as in "
+            "[['car', 'van'], ['tv']]."
+        )
+    if len(cuts) >= MAX_BINS:
+        raise ValueError(
+            f"`cuts` gives column {column.name!r} over {MAX_BINS} bins. Give fewer."
+        )
+    if column.kind == "empty":
+        return np.empty(0)
+    numbers = read_setting(column, cuts, "cuts")
+    if not np.isfinite(numbers).all() or (np.diff(numbers) <= 0).any():
+        raise ValueError(
+            f"`cuts` for column {column.name!r} must be finite and rising, not {cuts}."
+        )
+    return np.array([*map(threshold_for, numbers.tolist())])
+
+
+def cuts_by_column(
+    table: Table, cuts: Iterable[tuple[Column, Any]]
+) -> dict[str | int, NDArray[Any]]:
+    """Lay out the fitted cuts of quantities just as the `cuts` setting takes them."""
+    return {
+        column.name if table.has_names else column.position: (
+            np.array([*map(decimal_of, numbers.tolist())])
+            if column.kind == "number"
+            else np.array([column.to_value(cut) for cut in numbers], dtype=object)
+        )
+        for column, numbers in cuts
+        if column.is_quantity
+    }

@@ -1,4 +1,4 @@
-"""What a column says about the class, how well scores rank, and what has shifted."""
+"""What each column says about the class, and how far it has shifted."""
 
 from __future__ import annotations
 
@@ -8,34 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils import check_array, check_scalar, column_or_1d
+from sklearn.utils import check_scalar
 
 from skfeatnn._binning.cuts import MAX_BINS, Binning
 from skfeatnn._binning.information import Information, dispersion_of, entropy_of
 from skfeatnn._input.pooling import Pooling
 from skfeatnn._input.schema import fit_schema
 from skfeatnn._input.table import Table
-from skfeatnn._input.values import Floats
 from skfeatnn._selector.bin_table import bin_tallies, quantile_bins
 from skfeatnn._selector.scoring import score_columns
-from skfeatnn._target.labels import check_length, label_array, read_target, read_weights
-from skfeatnn._target.quantity import read_quantity
-from skfeatnn._target.ranking import gains, largest_gap, normalised_gini
-from skfeatnn._target.rates import divergence, label_index
+from skfeatnn._target.labels import label_array, read_target
+from skfeatnn._target.rates import divergence
 from skfeatnn._target.target import Target
 from skfeatnn._target.training_set import TrainingSet, read_training_set
-
-__all__ = [
-    "concept_dispersion",
-    "entropy",
-    "gain_ratio",
-    "gains_table",
-    "gini",
-    "information_gain",
-    "information_value",
-    "ks_statistic",
-    "population_stability",
-]
+from skfeatnn._target.weights import read_weights
 
 
 def entropy(y: Any, *, sample_weight: Any = None) -> float:
@@ -204,7 +190,7 @@ def information_value(
     >>> information_value(X[["checking_status", "credit_history"]], y).round(3)
     array([0.666, 0.293])
     """
-    _check_n_bins(n_bins)
+    check_n_bins(n_bins)
     data = _read(X, y, sample_weight, categorical_features, Pooling())
     schema, values, target = data.schema, data.values, data.target
     if target.n_classes != 2:
@@ -248,7 +234,7 @@ def population_stability(
     >>> population_stability(["a"] * 50 + ["b"] * 50, ["a"] * 75 + ["b"] * 25).round(3)
     array([0.275])
     """
-    _check_n_bins(n_bins)
+    check_n_bins(n_bins)
     before, after = (Table(_as_columns(each)) for each in (expected, actual))
     weights = np.ones(before.n_rows)
     schema, values = fit_schema(
@@ -269,150 +255,10 @@ def population_stability(
     return np.array(indices)
 
 
-def ks_statistic(
-    y_true: Any, y_score: Any, sample_weight: Any = None, *, pos_label: Any = None
-) -> float:
-    """Return the largest gap between two classes' cumulative shares, along the scores.
-
-    Parameters
-    ----------
-    y_true : array-like of shape (n_samples,)
-        Labels of two classes.
-    y_score : array-like of shape (n_samples,)
-        Scores that rise with the event, such as its probability. Negate points.
-    sample_weight : array-like of shape (n_samples,), optional
-        What each row weighs.
-    pos_label : label, optional
-        The event. By default it is the greater label, as in ``roc_auc_score``.
-
-    Returns
-    -------
-    float
-        The Kolmogorov-Smirnov statistic, from 0 to 1.
-
-    Examples
-    --------
-    >>> from skfeatnn.metrics import ks_statistic
-    >>> ks_statistic([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
-    0.5
-    """
-    *ranked, is_event = _read_ranked(y_true, y_score, sample_weight, pos_label)
-    if not is_event:
-        raise ValueError(
-            "`ks_statistic` is for two classes, but y_true has more values."
-        )
-    return largest_gap(*ranked)
-
-
-def gini(
-    y_true: Any, y_score: Any, sample_weight: Any = None, *, pos_label: Any = None
-) -> float:
-    """Return the Gini coefficient of a ranking, which for two classes is 2 AUC - 1.
-
-    For amounts it is the area between the gains curve and the diagonal, as a share of
-    that area under a perfect ranking.
-
-    Parameters
-    ----------
-    y_true : array-like of shape (n_samples,)
-        Labels of two classes, or amounts.
-    y_score : array-like of shape (n_samples,)
-        Scores that rise with the event, such as its probability. Negate points.
-    sample_weight : array-like of shape (n_samples,), optional
-        What each row weighs.
-    pos_label : label, optional
-        The event. By default it is the greater label, as in ``roc_auc_score``.
-
-    Returns
-    -------
-    float
-        1 for a perfect ranking, 0 for chance, and -1 for a reversed one.
-
-    Examples
-    --------
-    >>> from skfeatnn.metrics import gini
-    >>> gini([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
-    0.5
-    """
-    *ranked, _ = _read_ranked(y_true, y_score, sample_weight, pos_label)
-    return normalised_gini(*ranked)
-
-
-def gains_table(
-    y_true: Any,
-    y_score: Any,
-    sample_weight: Any = None,
-    *,
-    pos_label: Any = None,
-    n_bins: int = 10,
-) -> pd.DataFrame:
-    """Describe bands of about equal weight, from the highest scores down.
-
-    Parameters
-    ----------
-    y_true : array-like of shape (n_samples,)
-        Labels of two classes, or amounts.
-    y_score : array-like of shape (n_samples,)
-        Scores that rise with the event, such as its probability. Negate points.
-    sample_weight : array-like of shape (n_samples,), optional
-        What each row weighs.
-    pos_label : label, optional
-        The event. By default it is the greater label, as in ``roc_auc_score``.
-    n_bins : int, default=10
-        Most bands. Equal scores share one.
-
-    Returns
-    -------
-    pandas.DataFrame
-        Each band's `min_score`, `max_score`, `mean_score`, `count`, `events`,
-        `event_rate`, and `lift` over the overall rate. Down to that band, the
-        `cumulative_share` of the weight, the `cumulative_gain` of the events, and the
-        gap `ks`. Amounts have a `total` and a `mean`, and no `ks`.
-
-    Examples
-    --------
-    >>> from skfeatnn.metrics import gains_table
-    >>> table = gains_table([0, 0, 1, 1], [0.1, 0.3, 0.35, 0.8], n_bins=2)
-    >>> table.cumulative_gain.tolist(), table.lift.tolist()
-    ([1.0, 1.0], [2.0, 0.0])
-    """
-    _check_n_bins(n_bins)
-    y, scores, weights, is_event = _read_ranked(
-        y_true, y_score, sample_weight, pos_label
-    )
-    return gains(y, scores, weights, n_bins, is_event)
-
-
-def _read_ranked(
-    y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any
-) -> tuple[Floats, Floats, Floats, bool]:
-    """Return the targets, scores and weights of the rows with weight."""
-    scores = column_or_1d(
-        check_array(y_score, ensure_2d=False, dtype=np.float64, input_name="y_score")
-    )
-    weights = read_weights(sample_weight, len(scores))
-    check_length(y_true, len(scores))
-    is_event = len(pd.unique(np.ravel(np.asarray(y_true))[weights > 0])) <= 2
-    if is_event or pos_label is not None:
-        target = read_target(y_true, weights)
-        event = (
-            1
-            if pos_label is None
-            else label_index(target.classes, pos_label, "pos_label")
-        )
-        return (target.y == event) * 1.0, scores[weights > 0], target.weights, True
-    target = read_quantity(y_true, weights)
-    return target.y[:, 0], scores[weights > 0], target.weights, False
-
-
 def _as_columns(table: Any) -> Any:
     if np.ndim(table) != 1:
         return table
     return pd.DataFrame({"x0": table if isinstance(table, pd.Series) else list(table)})
-
-
-def _check_n_bins(n_bins: int) -> None:
-    check_scalar(n_bins, "n_bins", Integral, min_val=2, max_val=MAX_BINS)
 
 
 def _target(y: Any, weights: NDArray[np.float64]) -> Target:
@@ -430,8 +276,7 @@ def _read(
     table = Table(X)
     weights = read_weights(sample_weight, table.n_rows)
     target = _target(y, weights)
-    if not weights.all():
-        table = table.take_rows(np.flatnonzero(weights))
+    table = table.with_weight(weights)
     return read_training_set(
         table, target, pooling=pooling, categorical_features=categorical_features
     )
@@ -443,3 +288,7 @@ def _information(
     data = _read(X, y, sample_weight, categorical_features)
     scores = score_columns(data, Binning("mdl"), {})
     return [score.information for score in scores]
+
+
+def check_n_bins(n_bins: int) -> None:
+    check_scalar(n_bins, "n_bins", Integral, min_val=2, max_val=MAX_BINS)
