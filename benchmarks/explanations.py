@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from benchmarks import panel
+from benchmarks.peers.boosting import HistogramBoosting
 from benchmarks.report import seconds, show
 from skfeatnn import FeatNNClassifier, ScorecardClassifier
 
@@ -39,6 +40,7 @@ def monotone_cost(risks: dict[str, int], fold: panel.Fold) -> dict[str, float]:
         ("scorecard", ScorecardClassifier()),
         ("FeatNN", FeatNNClassifier(random_state=0)),
         ("boosting", HistGradientBoostingClassifier(random_state=0)),
+        ("boosting, stopped early", HistogramBoosting(True).fit(*fold[:2]).model),
     ):
         free.fit(*fold[:2])
         sign = 1 if fold.y_train.value_counts().idxmin() == free.classes_[1] else -1

@@ -15,7 +15,8 @@ from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 
 from benchmarks import panel
-from benchmarks.peers.boosting import models
+from benchmarks.ours import table_models
+from benchmarks.peers.boosting import BOOSTERS
 from benchmarks.report import seconds, show
 from benchmarks.tables import mixed_scores, mixed_table
 from skfeatnn import ScorecardClassifier
@@ -43,15 +44,30 @@ def prediction_times(name: str, model: Any, X: pd.DataFrame) -> dict[str, float]
 def times(
     sets: dict[str, Any], predicted: list[str], is_regression: bool
 ) -> pd.DataFrame:
-    """Return seconds by model, summed over the sets. The models take turns on each."""
+    """Return seconds by model, summed over the sets.
+
+    On each, a peer has its shorter time: with early stopping, or without.
+    """
     rows = []
     for set_name, (X, y) in sets.items():
         X = X.set_axis([f"x{i}" for i in range(X.shape[1])], axis=1)
-        for name, model in models(is_regression).items():
-            rows.append({"model": name, "fit": seconds(partial(model.fit, X, y))})
+        peers = [
+            (name, make(stops))
+            for name, make in BOOSTERS.items()
+            for stops in (False, True)
+        ]
+        for name, model in [*table_models(is_regression).items(), *peers]:
+            rows.append(
+                {
+                    "model": name,
+                    "set": set_name,
+                    "fit": seconds(partial(model.fit, X, y)),
+                }
+            )
             if set_name in predicted:
                 rows[-1] |= prediction_times(name, model, X)
-    return pd.DataFrame(rows).groupby("model", sort=False).sum()
+    least = pd.DataFrame(rows).groupby(["model", "set"], sort=False).min()
+    return least.groupby("model", sort=False).sum()
 
 
 def as_ratios(table: pd.DataFrame) -> pd.DataFrame:
@@ -67,7 +83,7 @@ def through_each_interface(X: pd.DataFrame, y: Any) -> pd.DataFrame:
     levels = np.flatnonzero(X.dtypes == "category").tolist()
     rows = {}
     for name in ("FeatNN, quick", "scorecard"):
-        model = models()[name]
+        model = table_models()[name]
         ways = {
             "pandas": (model, X),
             "pandas, text": (model, text),
@@ -97,8 +113,8 @@ def run(folder: Path) -> None:
     }
     warnings.simplefilter("ignore")
     for data in (make_parity(random_state=0), sets["hmeq"]):
-        for name in ("boosting", "FeatNN", "scorecard"):
-            models()[name].fit(*data)
+        for model in (BOOSTERS["boosting"](), *table_models().values()):
+            model.fit(*data)
     title = "fit time over boosting's, and times as fast to predict"
     show(f"Classifiers: {title}", as_ratios(times(sets, PREDICTED, False)), 3)
     mixed = {"mixed": mixed_scores(20_000)}

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
+from benchmarks.peers.boosting import HistogramBoosting
 from benchmarks.report import show
 from skfeatnn import BackpropClassifier, FeatNNClassifier, FringeFeatureConstructor
 from skfeatnn.datasets import make_dnf, make_multiplexer, make_parity
@@ -40,12 +40,13 @@ def measure(concept: str, flipped: float, seed: int) -> dict[str, Any]:
         "default": make_pipeline(FringeFeatureConstructor(), network()),
         "published FRINGE": make_pipeline(published, network()),
         "bare network": network(),
-        "boosting": HistGradientBoostingClassifier(random_state=seed),
+        "boosting": HistogramBoosting(),
+        "boosting, stopped early": HistogramBoosting(stops_early=True),
         "FeatNNClassifier": FeatNNClassifier(random_state=seed),
     }
     with warnings.catch_warnings(action="ignore"):
         scores = {
-            name: m.fit(X[:n], noisy[:n]).score(X[n:], clean[n:])
+            name: np.mean(m.fit(X[:n], noisy[:n]).predict(X[n:]) == clean[n:])
             for name, m in models.items()
         }
     return {"concept": concept, "flipped": flipped} | scores

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -93,3 +94,34 @@ def scores(model: Any, fold: Fold) -> dict[str, float]:
         "log_loss": log_loss(fold.y_test, proba),
         "calibration_error": gaps.sum().abs().sum() / len(proba),
     }
+
+
+def at_its_better(
+    measure: Callable[[bool, Fold], dict[str, float]],
+    sets: list[Any],
+    error: str,
+    recorded: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """Measure a peer with and without early stopping, and keep its better on each set.
+
+    `recorded` holds results at its defaults, which need not be measured again.
+    """
+    known = pd.DataFrame() if recorded is None else recorded.filter(dict(sets), axis=0)
+    rest = [each for each in sets if each[0] not in known.index]
+    both = pd.concat(
+        [
+            known,
+            mean_over_folds(partial(measure, False), rest),
+            mean_over_folds(partial(measure, True), sets),
+        ]
+    )
+    return both.sort_values(error).groupby(level=0).head(1).sort_index()
+
+
+def numbered(fold: Fold) -> Fold:
+    """Rename the columns, since LightGBM refuses punctuation in their names."""
+    names = [f"x{position}" for position in range(fold.X_train.shape[1])]
+    return fold._replace(
+        X_train=fold.X_train.set_axis(names, axis=1),
+        X_test=fold.X_test.set_axis(names, axis=1),
+    )

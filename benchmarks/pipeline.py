@@ -7,11 +7,10 @@ import warnings
 from pathlib import Path
 
 import pandas as pd
-from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 
 from benchmarks import panel
-from benchmarks.peers.scikit_learn import prepared
+from benchmarks.peers.scikit_learn import mlp
 from benchmarks.report import show
 from skfeatnn import (
     BackpropClassifier,
@@ -28,10 +27,8 @@ def measure(fold: panel.Fold) -> dict[str, float]:
         "encoder, network": make_pipeline(encode, network),
         "with the selector": make_pipeline(select, encode, network),
         "all four": make_pipeline(select, encode, construct, network),
-        "MLPClassifier": prepared(MLPClassifier(random_state=0)),
-        "MLPClassifier, stopped early": prepared(
-            MLPClassifier(early_stopping=True, random_state=0)
-        ),
+        "MLPClassifier": mlp(False),
+        "MLPClassifier, stopped early": mlp(True),
     }
     found = {}
     for name, model in models.items():

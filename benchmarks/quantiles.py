@@ -8,38 +8,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.metrics import mean_pinball_loss
 
 from benchmarks import panel
+from benchmarks.peers.boosting import HistogramBoosting
 from benchmarks.report import show
 from skfeatnn import FeatNNRegressor, ScorecardRegressor
 
-MODELS = {
-    "FeatNN": FeatNNRegressor(random_state=0),
-    "scorecard": ScorecardRegressor(),
-    "boosting": HistGradientBoostingRegressor(random_state=0),
-    "boosting, stopped early": HistGradientBoostingRegressor(
-        max_iter=1000, early_stopping=True, random_state=0
-    ),
+OURS = {
+    "FeatNN": partial(FeatNNRegressor, random_state=0),
+    "scorecard": ScorecardRegressor,
 }
 
 
-def with_commonest_levels(fold: panel.Fold) -> panel.Fold:
-    """Boosting takes 255 levels at most, so the rarer ones become gaps."""
-    train, test = fold.X_train.copy(), fold.X_test.copy()
-    for name in train.select_dtypes("category"):
-        kept = train[name].value_counts().index[:255].tolist()
-        for X in (train, test):
-            X[name] = X[name].cat.set_categories(kept)
-    return fold._replace(X_train=train, X_test=test)
-
-
-def measure(model: Any, level: float, fold: panel.Fold) -> dict[str, float]:
-    model = clone(model).set_params(loss="quantile", quantile=level)
-    if isinstance(model, HistGradientBoostingRegressor):
-        fold = with_commonest_levels(fold)
+def measure(make: Any, level: float, *arguments: Any) -> dict[str, float]:
+    *settings, fold = arguments
+    model = make(*settings, loss="quantile", quantile=level)
     found = model.fit(fold.X_train, fold.y_train).predict(fold.X_test)
     constant = np.full(len(found), fold.y_train.quantile(level))
     ours, flat = (
@@ -55,13 +39,14 @@ def measure(model: Any, level: float, fold: panel.Fold) -> dict[str, float]:
 def run(folder: Path) -> None:
     sets = list(panel.every_set(folder))
     for level in (0.1, 0.9):
-        table = pd.concat(
-            {
-                name: panel.mean_over_folds(partial(measure, model, level), sets)
-                for name, model in MODELS.items()
-            },
-            axis=1,
-        ).swaplevel(axis=1)
+        results = {
+            name: panel.mean_over_folds(partial(measure, make, level), sets)
+            for name, make in OURS.items()
+        }
+        results["boosting"] = panel.at_its_better(
+            partial(measure, HistogramBoosting, level), sets, "loss"
+        )
+        table = pd.concat(results, axis=1).swaplevel(axis=1)
         table.loc["mean"] = table.mean()
         show(f"Pinball loss at {level}, over a constant's", table.loss, 3)
         show(

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss
 
 from benchmarks import panel
+from benchmarks.peers.boosting import HistogramBoosting
 from benchmarks.report import show
 from skfeatnn import FeatNNClassifier, ScorecardClassifier
 
@@ -176,9 +176,8 @@ def measure(damage: Callable[..., Damaged], fold: panel.Fold) -> dict[str, float
         models = {
             n: make().fit(X, y, weights, groups=groups) for n, make in OURS.items()
         }
-        models["boosting"] = HistGradientBoostingClassifier(random_state=0).fit(
-            X, y, weights
-        )
+        for name, stops_early in (("boosting", False), ("stopped early", True)):
+            models[name] = HistogramBoosting(stops_early).fit(X, y, weights)
         return {
             n: log_loss(fold.y_test, m.predict_proba(X_test)) for n, m in models.items()
         }
@@ -193,6 +192,7 @@ def run(folder: Path, n_folds: int = 2) -> None:
     rows = []
     for damage in DAMAGES:
         by_set = panel.mean_over_folds(partial(measure, damage), sets, n_folds)
+        by_set["boosting"] = by_set.boosting.clip(upper=by_set.pop("stopped early"))
         behind = {
             f"sets where {name} is behind": " ".join(
                 by_set.index[by_set[name] > by_set.boosting]

@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from benchmarks import panel
+from benchmarks.accuracy import peer
 from benchmarks.peers import scorecards
 from benchmarks.report import seconds, show
 from skfeatnn import ScorecardClassifier
@@ -56,7 +57,7 @@ MODELS = {
     "boosting": scorecards.boosting,
     "EBM": scorecards.ebm,
 }
-BASELINES = {"optbinning": "optbinning", "boosting": "hgb", "EBM": "ebm4"}
+BASELINES = {"optbinning": "optbinning", "EBM": "ebm4"}
 
 
 def cost(fit: Callable[..., tuple[Any, int]], fold: panel.Fold) -> dict[str, float]:
@@ -80,12 +81,14 @@ def accuracy(fit: Callable[..., tuple[Any, int]], fold: panel.Fold) -> dict[str,
 
 
 def measure(model: str, folder: Path, names: list[str]) -> pd.DataFrame:
-    """Take a peer's accuracy from the baselines, and all costs from the first fold."""
+    """Take costs from the first fold, and EBM's and optbinning's scores as recorded."""
     fit, sets = MODELS[model], list(panel.every_set(folder, names))
     if model in BASELINES:
         scores = panel.baselines(folder).loc[BASELINES[model]][
             ["accuracy", "auc", "log_loss"]
         ]
+    elif model == "boosting":
+        scores = peer(model, folder, names)[panel.METRICS]
     else:
         scores = panel.mean_over_folds(partial(accuracy, fit), sets)
     return panel.mean_over_folds(partial(cost, fit), sets, n_folds=1).join(scores)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.feature_selection import SelectKBest, mutual_info_classif
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
@@ -206,18 +207,21 @@ def german_credit() -> list[dict[str, Any]]:
                 "net__hidden_layer_sizes": [1, 2, 3, 4],
             },
         )
-        for model, scale in ((ours, 1), (theirs, 3))
-    ]
-    rows = [
-        ratio(
-            "German credit grid search",
-            "scikit-learn parts",
-            *(partial(s.fit, X, y) for s in searches),
+        for model, scale in (
+            (ours, 1),
+            (theirs, 3),
+            (clone(theirs).set_params(net__early_stopping=True), 3),
         )
     ]
-    rows[0]["work"] += " (best accuracy {:.3f} / {:.3f})".format(
-        *(s.best_score_ for s in searches)
-    )
+    rows = []
+    for name, peer in zip(("", ", stopped early"), searches[1:], strict=True):
+        calls = (partial(search.fit, X, y) for search in (searches[0], peer))
+        rows.append(
+            ratio("German credit grid search", f"scikit-learn parts{name}", *calls)
+        )
+        rows[-1]["work"] += (
+            f" (best accuracy {searches[0].best_score_:.3f} / {peer.best_score_:.3f})"
+        )
 
     bits = ThermometerEncoder().fit_transform(X)
     for model, peer, data in (

@@ -15,14 +15,16 @@ from matplotlib.figure import Figure
 from sklearn.metrics import log_loss, roc_auc_score, root_mean_squared_error
 from sklearn.utils.parallel import Parallel, delayed
 
+from benchmarks.ours import table_models
 from benchmarks.panel import Fold, sources
-from benchmarks.peers.boosting import models
+from benchmarks.peers.boosting import CatBoost
 from benchmarks.report import show
 from skfeatnn import FeatNNClassifier
 from skfeatnn._tables.featnn import ensemble
 
 EFFORTS = ["quick", "normal", "best"]
 SEEDS = range(3)
+CATBOOSTS = {"CatBoost": False, "CatBoost, stopped early": True}
 # The parts that the blend may use: the additive model, the network and the trees.
 ABLATIONS = {
     "additive model alone": [0],
@@ -108,12 +110,11 @@ def warm_up() -> None:
 
 def measure(name: str, seed: int, fold: Fold) -> tuple[float, float]:
     """Return a model's test error, and the processor seconds of its fit."""
-    made = models(fold.y_train.dtype.kind == "f")
     warm_up()
-    model = made["CatBoost"]
-    if name != "CatBoost":
-        effort = name if name in EFFORTS else "normal"
-        model = made["FeatNN"].set_params(effort=effort, random_state=seed)
+    model = table_models(fold.y_train.dtype.kind == "f")["FeatNN"]
+    model.set_params(effort=name if name in EFFORTS else "normal", random_state=seed)
+    if name in CATBOOSTS:
+        model = CatBoost(CATBOOSTS[name])
     is_ablated = name in ABLATIONS
     with blending_only(ABLATIONS[name]) if is_ablated else contextlib.nullcontext():
         start = time.process_time()
@@ -122,7 +123,7 @@ def measure(name: str, seed: int, fold: Fold) -> tuple[float, float]:
     return error(model, fold), seconds
 
 
-def plot(published: pd.DataFrame, ours: pd.DataFrame) -> None:
+def plot(published: pd.DataFrame, ours: pd.DataFrame, peers: pd.DataFrame) -> None:
     figure = Figure(figsize=(8, 5), layout="constrained")
     axes = figure.add_subplot(
         xscale="log", xlabel="Seconds to fit all the sets", ylabel="Elo"
@@ -132,7 +133,8 @@ def plot(published: pd.DataFrame, ours: pd.DataFrame) -> None:
     named = published.loc[list(LANDMARKS)].rename(LANDMARKS)
     axes.plot(named.seconds, named.Elo, "o", color="dimgray")
     axes.plot(ours.seconds, ours.Elo, "o-", label="FeatNN, on one core")
-    for name, row in pd.concat([named, ours]).iterrows():
+    axes.plot(peers.seconds, peers.Elo, "s", color="C1", label="One fit, on one core")
+    for name, row in pd.concat([named, ours, peers]).iterrows():
         side = "right" if row.seconds > 1e5 else "left"
         axes.annotate(
             f"  {name}  ", (row.seconds, row.Elo), ha=side, va="center_baseline", size=8
@@ -148,7 +150,7 @@ def run(folder: Path) -> None:
     splits = dict(sorted(splits.items(), key=lambda item: -item[1].X_train.size))
     errors = table.pivot(index="dataset", columns="method", values="metric_error")
     runs = [(effort, seed) for effort in EFFORTS for seed in SEEDS]
-    runs += [(name, 0) for name in ("CatBoost", *ABLATIONS)]
+    runs += [(name, 0) for name in (*CATBOOSTS, *ABLATIONS)]
     rows, ratios = [], {}
     for name, seed in runs:
         found = pd.DataFrame(
@@ -161,7 +163,12 @@ def run(folder: Path) -> None:
         rows.append((name, rating, ratios[name, seed].mean(), found.seconds.sum()))
     columns = ["model", "Elo", "log ratio", "seconds"]
     ours = pd.DataFrame(rows, columns=columns).groupby("model", sort=False).mean()
-    ours["time over CatBoost's"] = ours.seconds / ours.seconds["CatBoost"]
+    ours["published ahead"] = [(ratings(errors) > rating).sum() for rating in ours.Elo]
+    ours["Elo by seed"] = (
+        pd.DataFrame(rows, columns=columns)
+        .groupby("model")
+        .Elo.agg(lambda each: " ".join(f"{x:.0f}" for x in each))
+    )
     show("TabArena: run here", ours)
     published = pd.DataFrame(
         {
@@ -170,7 +177,10 @@ def run(folder: Path) -> None:
             "seconds": table.groupby("method").time_train_s.sum(),
         }
     )
-    show("TabArena: published", published.loc[list(LANDMARKS)].rename(LANDMARKS))
+    show(
+        "TabArena: published",
+        published.sort_values("Elo", ascending=False).rename(LANDMARKS),
+    )
     by_set = pd.DataFrame(ratios).T.groupby(level=0).mean().T[EFFORTS]
     show("TabArena: log ratio by set", by_set.rename_axis("set").round(3))
-    plot(published, ours.loc[EFFORTS])
+    plot(published, ours.loc[EFFORTS], ours.loc[list(CATBOOSTS)])

@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.impute import SimpleImputer
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -23,3 +24,7 @@ def one_hot_and_scaled() -> ColumnTransformer:
 
 def prepared(model: Any) -> Pipeline:
     return make_pipeline(one_hot_and_scaled(), model)
+
+
+def mlp(stops_early: bool) -> Pipeline:
+    return prepared(MLPClassifier(early_stopping=stops_early, random_state=0))

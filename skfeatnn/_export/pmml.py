@@ -9,16 +9,9 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from skfeatnn._export.pmml_parts import (
-    along_ramp,
-    apply,
-    data_field,
-    element,
-    field,
-    look_up,
-    map_values,
-    predicate,
-)
+from skfeatnn._export.pmml_conditions import along_ramp, look_up, predicate
+from skfeatnn._export.pmml_elements import apply, element, field, map_values
+from skfeatnn._export.pmml_fields import data_field, derived_fields
 from skfeatnn._export.reasons import ReasonPlan
 from skfeatnn._input.formatting import unique_names
 from skfeatnn._model.additive import AdditiveHead, Term
@@ -117,6 +110,7 @@ def to_pmml(predictor: Predictor, points: Predictor | None, plan: ReasonPlan) ->
     fields.append(
         element("DataField", name=target, optype="continuous", dataType="double")
     )
+    derived = [each for column in columns for each in derived_fields(column)]
     needed = dict.fromkeys(predictor.offsets.columns, "returnInvalid")
     scorecard = element(
         "Scorecard",
@@ -129,6 +123,7 @@ def to_pmml(predictor: Predictor, points: Predictor | None, plan: ReasonPlan) ->
             ),
         ),
         element("Output", *outputs),
+        *([element("LocalTransformations", *derived)] if derived else []),
         element("Characteristics", *characteristics),
         functionName="regression",
         initialScore=float(cast(AdditiveHead, model.head).intercept[0]),

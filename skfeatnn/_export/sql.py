@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any, cast
 
@@ -14,7 +15,13 @@ from skfeatnn._model.additive import AdditiveHead, Row, Term
 from skfeatnn._model.conditions import Condition, Junction
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._sql.dialects import syntax_of
-from skfeatnn._sql.predicates import chain, is_unreadable, is_wrong_offset, of_quantity
+from skfeatnn._sql.predicates import (
+    chain,
+    is_spelled_as_trained,
+    is_unreadable,
+    is_wrong_offset,
+    of_quantity,
+)
 from skfeatnn._sql.syntax import double, number
 from skfeatnn._target.links import IDENTITY
 from skfeatnn._target.losses import LogLoss
@@ -47,6 +54,25 @@ class SqlWriter:
         premises = self.predictor.feature_map.of_kind(Condition, Junction)
         tests = [premise.predicate(self.syntax) for premise in premises]
         return self.guarded(default, list(zip(tests, values, strict=True)))
+
+    def with_fast_path(
+        self, write: Callable[[SqlWriter], str], positions: Iterable[int] | None = None
+    ) -> str:
+        """Fold text only on rows that need it, as that takes several times as long.
+
+        `write` reads the columns at `positions`, which by default are all the model's.
+        """
+        read = (
+            self.predictor.schema.columns[p]
+            for p in sorted(positions or self.predictor.positions)
+        )
+        tests = [is_spelled_as_trained(c, self.syntax) for c in read if c.folded_forms]
+        if not tests:
+            return write(self)
+        exact = copy(self)
+        exact.syntax = copy(self.syntax)
+        exact.syntax.folds_text = False
+        return case([(chain("\n    AND ", tests), write(exact))], write(self))
 
     def score(self) -> str:
         return self.guarded(self._sum(np.ones(1)))

@@ -14,7 +14,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from skfeatnn._input.caller import warn
-from skfeatnn._input.levels import canonical, loose_key, loses_digits, plain
+from skfeatnn._input.levels import (
+    canonical,
+    loose_key,
+    loses_digits,
+    lower_cases,
+    plain,
+)
 from skfeatnn._input.raw import Content, RawColumn
 from skfeatnn._input.singles import decimal_of, twin_of
 from skfeatnn._storage.registry import stored
@@ -202,6 +208,24 @@ class Column:
                     if twin % 1:
                         forms.setdefault(twin, code)
         return forms
+
+    @cached_property
+    def folded_forms(self) -> tuple[dict[str, float], dict[str, float]] | None:
+        """Like `forms`, for text without outer spaces, and then also in lower case.
+
+        The second leaves out the levels that only case tells apart.
+        """
+        is_text = all(isinstance(form, str) for form in self.forms)
+        if self.matching == "exact" or not (self.levels and is_text):
+            return None
+        trimmed = {form.strip(" "): code for form, code in self.forms.items()}
+        lowered = {
+            key: code
+            for form, code in trimmed.items()
+            if len(self._loose_codes.get(loose_key(form, self._reads_numerals), ())) < 2
+            for key in lower_cases(form)
+        }
+        return trimmed, lowered
 
     @cached_property
     def _codes(self) -> dict[Any, int]:

@@ -65,3 +65,15 @@ def case_twins(levels: Iterable[Any]) -> list[str]:
         if isinstance(level, str):
             found[level.casefold()].append(level)
     return next((twins for twins in found.values() if len(twins) > 1), [])
+
+
+def lower_cases(text: str) -> list[str]:
+    """Return what engines make of a text in any case. Some lower only its ASCII."""
+    of_ascii = (each.encode().lower().decode() for each in (text, text.upper()))
+    return [*dict.fromkeys([text.lower(), *of_ascii])]
+
+
+def without_accents(text: str) -> str:
+    """Return what the loosest collations keep of a text."""
+    letters = unicodedata.normalize("NFKD", text.strip().casefold())
+    return "".join(each for each in letters if not unicodedata.combining(each))

@@ -15,6 +15,7 @@ from skfeatnn._sql.syntax import (
     Syntax,
     clock_text,
     double,
+    fold,
     instant_text,
     is_text,
     without_nul,
@@ -241,8 +242,8 @@ class _Dialect(Syntax):
             return f"CAST({end} - {start} AS DECIMAL(20, 6)) * 1e6"
         return super().quantity(column)
 
-    def is_unresolved(self, column: Column) -> None:
-        return None
+    def misreadings(self, column: Column) -> list[str]:
+        return []
 
     def greatest(self, expressions: list[str]) -> str:
         if self._is_tsql:
@@ -268,6 +269,11 @@ class _Postgres(_Dialect):
 
 
 class _MySql(_Dialect):
+    def folded(self, column: Column, lowers: bool) -> str:
+        # Bytes have no case, so they are made last.
+        text = f"CONVERT({self.name(column.name)} USING utf8mb4)"
+        return f"CAST({fold(text, lowers)} AS BINARY)"
+
     def whole(self, expression: str) -> str:
         return f"CAST({expression} AS SIGNED)"
 

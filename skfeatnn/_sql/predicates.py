@@ -51,10 +51,10 @@ def is_wrong_offset(column: Column, is_exposure: bool, syntax: Syntax) -> str:
 
 
 def is_unreadable(column: Column, syntax: Syntax) -> list[str]:
-    """Return tests for what `predict` refuses: a lost column, or a stray level."""
-    tests = list(filter(None, [syntax.is_unresolved(column)]))
+    """Return tests for what `predict` refuses, and for what an engine would misread."""
+    tests = syntax.misreadings(column)
     if column.kind == "ordered":
-        is_new = _among(column, column.forms, False, syntax)
+        is_new = _among_levels(column, lambda _: True, False, syntax)
         tests.append(_all([is_new, *_not_nan(column, syntax)]))
     return tests
 
@@ -79,10 +79,36 @@ def _all(parts: list[str]) -> str:
 
 def of_levels(column: Column, passes: Callable[[float], bool], syntax: Syntax) -> str:
     """List the levels that pass, or if a new level would pass, those that fail."""
-    forms = {True: 1, False: 0} if column.kind == "boolean" else column.forms
     others_pass = column.kind == "unordered" and passes(OTHER)
-    listed = [value for value, code in forms.items() if passes(code) != others_pass]
-    return _among(column, listed, not others_pass, syntax)
+    return _among_levels(
+        column, lambda code: passes(code) != others_pass, not others_pass, syntax
+    )
+
+
+def _among_levels(
+    column: Column, is_listed: Callable[[float], bool], is_inside: bool, syntax: Syntax
+) -> str:
+    """Like `_among`, but as in Python, whatever a level's case and outer spaces."""
+    if column.folded_forms is None or not syntax.folds_text:
+        forms = {True: 1, False: 0} if column.kind == "boolean" else column.forms
+        listed = [form for form, code in forms.items() if is_listed(code)]
+        return _among(column, listed, is_inside, syntax)
+    trimmed, lowered = (
+        [form for form, code in forms.items() if is_listed(code)]
+        for forms in column.folded_forms
+    )
+    # Engines lower some letters differently, so a level is also tried as it is.
+    trimmed = [form for form in trimmed if form != form.lower() or form not in lowered]
+    tests = [
+        _among(column, listed, is_inside, syntax, syntax.folded(column, lowers))
+        for listed, lowers in ((trimmed, False), (lowered, True))
+    ]
+    return _any(tests) if is_inside else _all(tests)
+
+
+def is_spelled_as_trained(column: Column, syntax: Syntax) -> str:
+    known = _among(column, column.forms, True, syntax)
+    return _any([known, f"{syntax.name(column.name)} IS NULL"])
 
 
 def of_quantity(
@@ -112,10 +138,14 @@ def of_quantity(
 
 
 def _among(
-    column: Column, values: Iterable[Any], is_inside: bool, syntax: Syntax
+    column: Column,
+    values: Iterable[Any],
+    is_inside: bool,
+    syntax: Syntax,
+    name: str = "",
 ) -> str:
     """Test that a value that is not NULL is one of `values`, or is none of them."""
-    name, literals, tests = syntax.level_of(column), [], []
+    name, literals, tests = name or syntax.level_of(column), [], []
     for value in values:
         if column.content in ("datetime", "duration", "time"):
             value = _as_time(value)

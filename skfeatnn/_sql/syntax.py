@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import datetime as dt
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -11,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from skfeatnn._input.columns import Column
+from skfeatnn._input.levels import without_accents
 
 _TICK, _DAY = pd.Timedelta(1, "us"), pd.Timedelta(1, "D")
 # Up to here, an integer literal is exact even beside a single-precision column.
@@ -31,6 +34,8 @@ class Syntax:
     """Standard SQL, written so that SQLite, DuckDB and PostgreSQL all read it alike."""
 
     has_blank_text = True
+    # Whether a level is matched in any case, and with outer spaces.
+    folds_text = True
     # Keeps an engine from merging a subquery into its users, and so repeating its work.
     fence = f"LIMIT {2**62 - 1} OFFSET 0"
 
@@ -108,6 +113,10 @@ class Syntax:
         # An enumeration cannot be compared with a level that it lacks.
         return f"CAST({name} AS VARCHAR)" if is_text(column) else name
 
+    def folded(self, column: Column, lowers: bool) -> str:
+        """Return a text column without its outer spaces, and maybe in lower case."""
+        return fold(self.level_of(column), lowers)
+
     def compare(self, column: Column, test: str, value: Any) -> str:
         """Compare a column with a value, by one of <, <=, > and >=."""
         name = self.name(column.name)
@@ -159,7 +168,40 @@ class Syntax:
             )
         return self.name(column.name)
 
-    def is_unresolved(self, column: Column) -> str | None:
+    def misreadings(self, column: Column) -> list[str]:
+        """Return tests for what standard SQL cannot make an engine read rightly."""
+        tests = self._is_unresolved(column), self._has_other_offset(column)
+        return [*filter(None, tests), *self._confusions(column)]
+
+    def _confusions(self, column: Column) -> Iterator[str]:
+        """Test whether the column's collation takes one value for two levels."""
+        alike = defaultdict(list)
+        for level in column.levels:
+            if isinstance(level, str):
+                alike[without_accents(level)].append(self.text(level))
+        for texts in alike.values():
+            if len(texts) > 1:
+                # As a sum, since an optimiser may rule out two equalities in an AND.
+                ones = (
+                    f"CASE WHEN {self.level_of(column)} = {text} THEN 1 ELSE 0 END"
+                    for text in texts
+                )
+                yield f"({' + '.join(ones)} > 1)"
+
+    def _has_other_offset(self, column: Column) -> str | None:
+        """Test for a time as text, with an offset that `compare_instant` lacks."""
+        if column.zone is None or column.has_levels:
+            return None
+        seasons = (
+            column.to_value(column.median) + pd.to_timedelta(range(-60, 60), "D") * 30
+        )
+        offsets = sorted({"+00:00", *(time.isoformat()[-6:] for time in seasons)})
+        text = f"RTRIM(CAST({self.name(column.name)} AS CHAR(35)))"
+        has_one = " OR ".join(f"{text} LIKE '%%{sign}__:__'" for sign in "+-")
+        others = " AND ".join(f"{text} NOT LIKE '%%{each}'" for each in offsets)
+        return f"({_IS_LENIENT} AND ({has_one}) AND {others})"
+
+    def _is_unresolved(self, column: Column) -> str | None:
         """Test whether an engine took a quoted name for text, as several do."""
         name = column.name
         is_level = column.has_levels and name in column.forms
@@ -176,6 +218,10 @@ class Syntax:
     def all_but(self, names: list[str]) -> str:
         """Select every column, or if the dialect can, all but some."""
         return "*"
+
+
+def fold(text: str, lowers: bool) -> str:
+    return f"LOWER(TRIM({text}))" if lowers else f"TRIM({text})"
 
 
 def is_text(column: Column) -> bool:

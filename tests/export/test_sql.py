@@ -2,6 +2,7 @@
 
 import sqlite3
 import sys
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -376,3 +377,55 @@ def test_errors_say_what_to_do(mixed_case, monkeypatch):
     with pytest.raises(ModuleNotFoundError, match="pip install sqlglot"):
         model.to_sql(dialect="spark")
     assert fitted("rules", 3, mixed_case)[0].to_sql().startswith("CASE")
+
+
+RESPELLED = ["RENT", " rent", "Own  ", "own", "PEÑA", " Pena", "pena", "  ", "İzmir "]
+
+
+@pytest.mark.parametrize("is_ordered", [False, True])
+def test_a_level_in_another_case_or_padded_scores_as_in_python(engine, is_ordered):
+    levels = ["rent", "Own", "Peña", "Pena", "PENA", "İzmir"]
+    card, _ = card_of(levels)
+    # "pena" could be either of two levels, so it is neither.
+    X = pd.DataFrame({"v": [v for v in RESPELLED if v != "pena" or not is_ordered]})
+    if is_ordered:
+        rows = pd.DataFrame({"v": pd.Categorical(levels * 200, levels, ordered=True)})
+        card = ScorecardClassifier().fit(rows, rows.v.isin(levels[1::2]))
+    assert card.points(X)[0] == card.points({"v": "rent"})[0]
+    assert_scores_match(engine, card, X)
+    for dialect in engine.dialects:
+        found = engine.query(card.to_sql_query("t", dialect), X).set_index("v").points
+        assert found[X.v].tolist() == card.points(X).tolist()
+
+
+def test_rules_read_a_respelled_level(engine):
+    rows = pd.DataFrame({"v": ["rent", "own", "free"] * 200, "n": [0, 1] * 300})
+    model = NeuroRuleClassifier(random_state=0).fit(rows, (rows.v == "own") & rows.n)
+    X = pd.DataFrame({"v": ["OWN", " own ", "Rent", "FREE "], "n": 1})
+    assert model.predict(X).tolist() == [True, True, False, False]
+    assert_scores_match(engine, model, X)
+
+
+def test_standard_sql_never_scores_levels_that_a_collation_confuses(engine):
+    model, X = card_of(["Peña", "Pena", "PENA", "Ruiz"])
+    for kind in COLLATED[engine.dialect][:1] * (None in engine.dialects):
+        found = engine.ask(model.to_sql("points"), X, types={"v": kind})
+        right = model.points(X).tolist()
+        assert all(a in (None, b) for a, b in zip(found, right, strict=True)), kind
+        assert found[-1] == right[-1]
+
+
+def test_standard_sql_never_scores_text_with_an_offset_that_it_cannot_compare():
+    hours = pd.date_range("2021-01-01", periods=2000, freq="h", tz="Europe/Paris")
+    model = ScorecardClassifier().fit(hours.to_frame(name="t"), np.arange(2000) >= 1000)
+    near = hours[997:1003]
+    with closing(sqlite3.connect(":memory:")) as database:
+        for zone, is_known in [("UTC", 1), ("Europe/Paris", 1), ("Asia/Tokyo", 0)]:
+            found = [
+                database.execute(
+                    f"SELECT {model.to_sql('points')} FROM (SELECT ? AS t)", [str(time)]
+                ).fetchone()[0]
+                for time in near.tz_convert(zone)
+            ]
+            right = model.points(near.to_frame(name="t")).tolist()
+            assert found == (right if is_known else [None] * 6)

@@ -162,3 +162,13 @@ def test_pmml_keeps_an_inputs_name_and_refuses_what_it_cannot_hold(pmml, loans):
         small_card("a\x01")[0].to_pmml()
     with pytest.raises(ValueError, match="for two classes"):
         ScorecardClassifier().fit(X, X.points // 100).to_pmml()
+
+
+def test_pmml_reads_a_level_in_another_case_or_padded(pmml):
+    levels = ["rent", "Own", "Peña", "Pena", "PENA", "İzmir"]
+    rows = pd.DataFrame({"v": levels * 400})
+    y = np.arange(2400) // 6 < np.tile(np.arange(1, 7) * 55, 400)
+    model = ScorecardClassifier(cuts={"v": [[None], *([v] for v in levels)]})
+    model.fit(rows.mask(np.arange(2400)[:, None] < 60), y)
+    X = pd.DataFrame({"v": [*levels, "RENT", " Own ", "PEÑA", "Pena ", "pena", "  "]})
+    assert_matches(pmml(model.to_pmml().encode(), X), model, X, 4, "mean")

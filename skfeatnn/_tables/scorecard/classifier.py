@@ -234,11 +234,14 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         check_is_fitted(self)
         checks.check_argument(output, "output", ("label", "probability", "points"))
         if output == "points":
-            return SqlWriter(self._points_model(), dialect).score()
+            return SqlWriter(self._points_model(), dialect).with_fast_path(
+                SqlWriter.score
+            )
         writer = SqlWriter(self._predictor_, dialect)
         if output == "label":
-            return writer.label(self.classes_.tolist())
-        return writer.prediction(explaining.chosen_class(self.classes_, label))
+            return writer.with_fast_path(lambda w: w.label(self.classes_.tolist()))
+        index = explaining.chosen_class(self.classes_, label)
+        return writer.with_fast_path(lambda w: w.prediction(index))
 
     def _points_model(self) -> Predictor:
         self._event("Points")

@@ -1,8 +1,7 @@
-"""PMML's elements for one column or one condition: fields, predicates and look-ups."""
+"""Conditions in PMML: as predicates, and as look-ups of a number."""
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,14 +9,15 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from skfeatnn._input.columns import OTHER, TEMPORAL_KINDS, Column
-from skfeatnn._input.levels import plain
+from skfeatnn._export.pmml_elements import element, map_values, written
+from skfeatnn._export.pmml_fields import field_name, tested_forms
+from skfeatnn._input.columns import OTHER, Column
 from skfeatnn._input.values import Values
 from skfeatnn._model.additive import Row
 from skfeatnn._model.compiled_formulas import Grid
 from skfeatnn._model.conditions import Formula, Junction
 from skfeatnn._model.partitions import Partitions
-from skfeatnn._sql.syntax import is_text, text_of
+from skfeatnn._sql.syntax import is_text
 
 _OPERATORS = {
     ">=": "greaterOrEqual",
@@ -25,94 +25,10 @@ _OPERATORS = {
     ">": "greaterThan",
     "<=": "lessOrEqual",
 }
-# XML cannot hold the first. An array has its own quoting, which engines read alike for
-# the second.
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+# An array has its own quoting, and engines read only such text alike in it.
 _PLAIN = re.compile(r'[^"\\\s]+( [^"\\\s]+)*')
-
-
-def element(
-    tag: str, /, *children: Element, text: str | None = None, **attributes: Any
-) -> Element:
-    made = Element(
-        tag,
-        {
-            name: written(value)
-            for name, value in attributes.items()
-            if value is not None
-        },
-    )
-    made.extend(children)
-    made.text = text
-    return made
-
-
-def written(value: Any) -> str:
-    if isinstance(value, bool | np.bool_):
-        return str(value).lower()
-    if isinstance(value, float):
-        return {math.inf: "Infinity", -math.inf: "-Infinity"}.get(value) or str(
-            plain(value)
-        )
-    if _NOT_XML.search(text := str(value)):
-        raise ValueError(f"XML cannot hold the control character in {text!r}.")
-    return text
-
-
-def apply(function: str, *operands: Element | float) -> Element:
-    return element(
-        "Apply",
-        *(o if isinstance(o, Element) else constant(o) for o in operands),
-        function=function,
-    )
-
-
-def constant(value: float) -> Element:
-    return element("Constant", text=written(float(value)), dataType="double")
-
-
-def field(name: str) -> Element:
-    return element("FieldRef", field=name)
-
-
-def _forms(column: Column) -> dict[str, float]:
-    """Return the code of each way to write a level, with NaN for a gap."""
-    if column.kind == "boolean":
-        return {"false": 0, "true": 1}
-    return {
-        written(text_of(column, form) if is_text(column) else form): code
-        for form, code in column.forms.items()
-    }
-
-
-def data_field(column: Column) -> Element:
-    if column.content in TEMPORAL_KINDS:
-        raise ValueError(
-            f"Column {column.name!r} holds {column.content} values, which PMML engines "
-            "do not compare alike. Convert it to a number, such as days, before "
-            "fitting."
-        )
-    kind = "string" if is_text(column) else "double"
-    if column.content == "boolean":
-        kind = "boolean"
-    forms = _forms(column) if column.has_levels else {}
-    gaps = [form for form, code in forms.items() if code != code] + ["NaN"] * (
-        kind == "double"
-    )
-    # Naming the valid values makes any other an error, as it is in an order.
-    valid = [
-        form
-        for form, code in forms.items()
-        if code == code and column.kind == "ordered"
-    ]
-    return element(
-        "DataField",
-        *(element("Value", value=form) for form in valid),
-        *(element("Value", value=form, property="missing") for form in gaps),
-        name=column.name,
-        optype="continuous" if column.kind == "number" else "categorical",
-        dataType=kind,
-    )
 
 
 def predicate(formula: Formula) -> Element:
@@ -123,7 +39,7 @@ def predicate(formula: Formula) -> Element:
         others_pass = column.kind == "unordered" and formula.passes(OTHER)
         listed = [
             f
-            for f, code in _forms(column).items()
+            for f, code in tested_forms(column).items()
             if code == code and formula.passes(code) != others_pass
         ]
         known = _among(column, listed, not others_pass)
@@ -145,7 +61,9 @@ def predicate(formula: Formula) -> Element:
 
 
 def _simple(column: Column, operator: str, value: Any = None) -> Element:
-    return element("SimplePredicate", field=column.name, operator=operator, value=value)
+    return element(
+        "SimplePredicate", field=field_name(column), operator=operator, value=value
+    )
 
 
 def _among(column: Column, values: list[str], is_inside: bool) -> Element:
@@ -161,7 +79,7 @@ def _among(column: Column, values: list[str], is_inside: bool) -> Element:
         return element(
             "SimpleSetPredicate",
             array,
-            field=column.name,
+            field=field_name(column),
             booleanOperator="isIn" if is_inside else "isNotIn",
         )
     tests = [
@@ -193,9 +111,11 @@ def look_up(pairs: Sequence[tuple[Formula, float]]) -> Element:
 
     for_gaps, for_others = at([np.nan, OTHER])
     if column.kind != "number":
-        forms = {form: code for form, code in _forms(column).items() if code == code}
+        forms = {
+            form: code for form, code in tested_forms(column).items() if code == code
+        }
         return map_values(
-            column.name,
+            field_name(column),
             dict(zip(forms, at(forms.values()), strict=True)),
             "double",
             for_gaps,
@@ -218,33 +138,11 @@ def look_up(pairs: Sequence[tuple[Formula, float]]) -> Element:
         )
     ]
     return element(
-        "Discretize", *bins, field=column.name, mapMissingTo=for_gaps, dataType="double"
-    )
-
-
-def map_values(
-    name: str,
-    outputs: dict[str, Any],
-    kind: str,
-    for_gaps: Any = None,
-    for_others: Any = None,
-) -> Element:
-    rows = (
-        element(
-            "row",
-            element("data:input", text=key),
-            element("data:output", text=written(output)),
-        )
-        for key, output in outputs.items()
-    )
-    return element(
-        "MapValues",
-        element("FieldColumnPair", field=name, column="data:input"),
-        element("InlineTable", *rows),
-        outputColumn="data:output",
+        "Discretize",
+        *bins,
+        field=field_name(column),
         mapMissingTo=for_gaps,
-        defaultValue=for_others,
-        dataType=kind,
+        dataType="double",
     )
 
 
