@@ -28,3 +28,27 @@ def _isolated(tmp_path, monkeypatch):
     with pd.option_context("display.width", 120, "display.max_columns", 20):
         yield
     plt.close("all")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--thorough",
+        action="store_true",
+        help="also run the slow tests, and fit FeatNN at its default effort",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("thorough"):
+        slow = [item for item in items if item.get_closest_marker("slow")]
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+
+
+@pytest.fixture(scope="session")
+def at_effort(request):
+    """Return a function that sets a FeatNN's effort for this run, and passes others."""
+    effort = "normal" if request.config.getoption("thorough") else "quick"
+    return lambda model: (
+        model.set_params(effort=effort) if hasattr(model, "effort") else model
+    )

@@ -42,13 +42,13 @@ def frame(request):
 
 
 @pytest.fixture(params=TABLE_ESTIMATORS)
-def table_estimator(request):
-    return TABLE_ESTIMATORS[request.param]()
+def table_estimator(request, at_effort):
+    return at_effort(TABLE_ESTIMATORS[request.param]())
 
 
 @pytest.fixture(params=["featnn", "neurorule", "scorecard"])
-def table_model(request):
-    return TABLE_ESTIMATORS[request.param]()
+def table_model(request, at_effort):
+    return at_effort(TABLE_ESTIMATORS[request.param]())
 
 
 @pytest.fixture

@@ -15,6 +15,10 @@ from skfeatnn._input.values import Floats
 from skfeatnn._model.additive import Row
 from skfeatnn._model.ramp import Ramp
 
+# A bin that holds one class has almost no curvature, though moving it far would cost
+# much. So when bins are merged, each has this share of its curvature with no model.
+_LEAST_CURVATURE = 0.01
+
 
 class ColumnFit:
     """What a fit says about the column that is its part number `index`."""
@@ -30,6 +34,8 @@ class ColumnFit:
         self.is_sloped = part.code.is_sloped
         self.gradients, curvatures = map(part.slot_sums, derivatives)
         self.curvatures: Floats = curvatures.clip(0) + 1e-9
+        least = _LEAST_CURVATURE * part.slot_sums(fit.null_curvatures)
+        self.stiffness = np.maximum(self.curvatures, least / fit.design_effects[index])
         self.effects = part.basis @ self.parameters
         self.smooth_evidence = self._smooth_evidence()
         mean = np.average(self.effects, axis=0, weights=self.curvatures)
@@ -84,7 +90,7 @@ class ColumnFit:
     def merged(self, limits: RowLimits, keeps_bins: bool) -> Merged:
         """Merge the ordinary bins that had rows. The others are left to `rows`."""
         seen = np.arange(self.part.n_seen)
-        fitted, curvatures = self.effects[seen], self.curvatures[seen]
+        fitted, curvatures = self.effects[seen], self.stiffness[seen]
         if keeps_bins or self.is_sloped or len(seen) < 2:
             return Merged(np.arange(len(seen)), fitted, float(self.smooth_evidence[0]))
         # A bin with almost no curvature would give a wild Newton step.
@@ -119,7 +125,7 @@ class ColumnFit:
 
     def _sloped_rows(self, max_rows: int, keeps_bins: bool) -> list[Row]:
         knots = self.part.code.stand_ins
-        effects, curvatures = self.effects[: len(knots)], self.curvatures[: len(knots)]
+        effects, curvatures = self.effects[: len(knots)], self.stiffness[: len(knots)]
         kept = (
             list(range(len(knots)))
             if keeps_bins

@@ -45,6 +45,7 @@ class AdditiveFit:
         self.scores = self.with_offset(np.tile(self.constant, (design.n_rows, 1)))
         # How much noise is left, against what the loss expects.
         self.spread = 1.0
+        self.null_curvatures = self.derivatives()[1]
         # The columns that stand out alone share variances, and the others share theirs.
         self.shared_variances = np.tile(FIRST_VARIANCES, (2, 1))
         self.variances = FIRST_VARIANCES[design.kinds]

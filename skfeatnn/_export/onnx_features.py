@@ -177,9 +177,8 @@ class FeatureNodes:
             for form, code in column.forms.items()
         }
         if self._inputs.is_text(column.position):
-            texts = {text_of(column, form): slot for form, slot in slots.items()} | {
-                "": n_levels
-            }
+            texts = {text_of(column, form): slot for form, slot in slots.items()}
+            texts = _other_cases(column) | texts | {"": n_levels}
             bins = graph.add(
                 "LabelEncoder",
                 given,
@@ -226,3 +225,10 @@ class FeatureNodes:
                 "Where", self._graph.add("Equal", given, twin), code, given
             )
         return given
+
+
+def _other_cases(column: Column) -> dict[str, int]:
+    """Return the levels in each usual case, as the operators cannot change one."""
+    texts = [level for level in column.levels if isinstance(level, str)]
+    cases = (case(text) for text in texts for case in (str.lower, str.upper, str.title))
+    return {text: int(code) for text in cases if (code := column.code_of(text)) >= 0}

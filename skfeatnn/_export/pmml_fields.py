@@ -97,7 +97,12 @@ def derived_fields(column: Column) -> list[Element]:
         map_values(lowered, tables[1], "string", for_others=_NO_LEVEL),
     )
     steps = {
-        trimmed: apply("trimBlanks", field(column.name)),
+        trimmed: apply(
+            "if",
+            apply("isNotMissing", field(column.name)),
+            apply("trimBlanks", field(column.name)),
+            constant(""),
+        ),
         lowered: apply("lowercase", field(trimmed)),
         # An "if" with no "else" gives a gap.
         field_name(column): apply(

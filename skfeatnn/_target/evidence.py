@@ -64,10 +64,9 @@ def weigh_cells(
     mixed_share = squares[is_mixed].sum() / squares.sum()
 
     # Near 1 where separate cases often look alike, or where a row may be an average.
-    few = 0 if is_of_classes else 1 / (1 + (units.n_rows / _FEW_NUMBERS) ** 4)
-    coarseness = (
-        max(mixed_share, min(occupancy_of(units, unordered) / _FULL, 1), few) ** 3
-    )
+    few = 1 / (1 + (units.n_rows / _FEW_NUMBERS) ** 4)
+    fullness = min(occupancy_of(units, unordered, few) / _FULL, 1)
+    coarseness = max(mixed_share, fullness, 0 if is_of_classes else few) ** 3
     kept = np.ones(units.n_rows)
     np.minimum.at(kept, unit, heavy * (usual / heavy) ** mixed_share / weights)
     shrunk, residuals, leverage = weights * kept[unit], centred, 0.0
@@ -117,13 +116,21 @@ def _weight_of_a_count(row_weights: Floats, n_cells: int) -> float:
     return step / _UNKNOWN_CASES**is_unknown
 
 
-def occupancy_of(units: Values, unordered: Container[int]) -> float:
-    """Return the share of the likely combinations of values that the units fill."""
+def occupancy_of(
+    units: Values, unordered: Container[int], recurrence: float = 0.0
+) -> float:
+    """Return the share of the likely combinations of values that the units fill.
+
+    `recurrence` is how far a quantity that was seen once is expected again.
+    """
     sample = np.arange(0, units.n_rows, -(-units.n_rows // _SAMPLE_UNITS))
     occupancy, seen, before = float(units.n_rows), set(), np.zeros(len(sample), np.intp)
     for position in units.columns:
         numbers = units.select([position]).take(sample)[position]
         codes, distinct = pd.factorize(numbers, use_na_sentinel=False)
+        if position not in unordered and len(distinct) == len(sample) > 2:
+            # With no two values alike, only their order can show a copy.
+            codes = np.argsort(numbers)
         # A copy of a column adds no combinations, nor do all the bits of one code.
         if (key := (codes.tobytes(), position in unordered)) in seen:
             continue
@@ -131,9 +138,10 @@ def occupancy_of(units: Values, unordered: Container[int]) -> float:
         is_bit = len(distinct) <= 2
         given = before * is_bit
         counts, of_given = np.bincount(2 * codes + given), np.bincount(given)
-        # A quantity that was seen once is not expected again.
-        counts = counts if is_bit or position in unordered else counts[counts > 1]
-        occupancy *= float((counts @ counts) / (of_given @ of_given))
+        squares = counts**2
+        if not (is_bit or position in unordered):
+            squares = np.where(counts == 1, recurrence, squares)
+        occupancy *= float(squares.sum() / (of_given @ of_given))
         before = codes * is_bit
         if occupancy < 1e-3:
             break

@@ -164,7 +164,7 @@ def test_pmml_keeps_an_inputs_name_and_refuses_what_it_cannot_hold(pmml, loans):
         ScorecardClassifier().fit(X, X.points // 100).to_pmml()
 
 
-def test_pmml_reads_a_level_in_another_case_or_padded(pmml):
+def test_pmml_and_onnx_read_a_respelled_level(pmml, onnx_outputs):
     levels = ["rent", "Own", "Peña", "Pena", "PENA", "İzmir"]
     rows = pd.DataFrame({"v": levels * 400})
     y = np.arange(2400) // 6 < np.tile(np.arange(1, 7) * 55, 400)
@@ -172,3 +172,5 @@ def test_pmml_reads_a_level_in_another_case_or_padded(pmml):
     model.fit(rows.mask(np.arange(2400)[:, None] < 60), y)
     X = pd.DataFrame({"v": [*levels, "RENT", " Own ", "PEÑA", "Pena ", "pena", "  "]})
     assert_matches(pmml(model.to_pmml().encode(), X), model, X, 4, "mean")
+    X = pd.DataFrame({"v": ["RENT", "Rent", "own", "PEÑA", "pena", "PENA"]})
+    assert onnx_outputs(model, X)[2].tolist() == model.points(X).tolist()

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from skfeatnn import FeatNNClassifier, FeatNNRegressor
 from skfeatnn._model.feature_map import FeatureMap
-from skfeatnn._tables.featnn import ensemble, parts
+from skfeatnn._tables.featnn import ensemble, networks
 from skfeatnn._tables.featnn.lookups import kernels, training
 
 
@@ -33,9 +33,12 @@ def mixed(kind, n=600):
 @pytest.fixture(params=[2, 3, "number"])
 def trained(request, monkeypatch):
     """Return a fit's values, and the arguments of its network's training."""
-    outer, inner = Mock(wraps=parts.train_networks), Mock(wraps=training.train_lookups)
+    outer, inner = (
+        Mock(wraps=networks.train_networks),
+        Mock(wraps=training.train_lookups),
+    )
     monkeypatch.setattr(ensemble, "train_networks", outer)
-    monkeypatch.setattr(parts, "train_lookups", lambda *given: inner(*given))
+    monkeypatch.setattr(networks, "train_lookups", lambda *given: inner(*given))
     kind, X, y = mixed(request.param)
     model = kind(
         effort="quick",

@@ -21,6 +21,6 @@ MODELS = {
 
 
 @pytest.fixture(params=MODELS)
-def model(request):
+def model(request, at_effort):
     """Each classifier. Parametrise it indirectly, by name, to choose some."""
-    return MODELS[request.param]()
+    return at_effort(MODELS[request.param]())

@@ -41,8 +41,8 @@ PREDICTORS = [
 
 
 @estimator_checks.parametrize_with_checks(TRANSFORMERS + PREDICTORS)
-def test_common_checks(estimator, check):
-    check(estimator)
+def test_common_checks(estimator, check, at_effort):
+    check(at_effort(estimator))
 
 
 @pytest.mark.parametrize("estimator", TRANSFORMERS + PREDICTORS, ids=str)

@@ -151,6 +151,7 @@ def test_many_levels_keep_their_signal(model, n_levels, size):
 
 
 @pytest.mark.parametrize("n_bits", [301, 1000])
+@pytest.mark.slow
 def test_width_is_no_cliff(n_bits):
     X = np.random.default_rng(0).integers(2, size=(2000, n_bits))
     y = X[:, 0] ^ X[:, -1]
@@ -158,6 +159,7 @@ def test_width_is_no_cliff(n_bits):
     assert model.score(X[1500:], y[1500:]) == 1
 
 
+@pytest.mark.slow
 def test_many_weak_columns_add_up():
     rng = np.random.default_rng(0)
     X = sparse.csr_array(rng.random((6000, 1500)) < 0.02, dtype=float)

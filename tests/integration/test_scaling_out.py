@@ -32,6 +32,7 @@ def test_two_jobs_equal_one(loans, backend):
         assert_array_equal(results(*loans, 2), results(*loans, 1))
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_equals_a_serial_run(loans):
     cluster = LocalCluster(
         n_workers=2,

@@ -61,6 +61,7 @@ print(len(recorder.buffer))
     assert printed(start(code, NUMBA_CACHE_DIR="empty")) == ["0"]
 
 
+@pytest.mark.slow
 def test_workers_share_a_cold_cache(tmp_path):
     workers = [start(FIT, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(3)]
     assert [printed(worker)[0] for worker in workers] == ["3"] * 3
@@ -70,6 +71,7 @@ def test_workers_share_a_cold_cache(tmp_path):
 
 
 @pytest.mark.parametrize("damage", ["truncated", "unwritable"])
+@pytest.mark.slow
 def test_a_broken_cache_names_its_folder_and_the_fit_goes_on(tmp_path, damage):
     printed(start(FIT, NUMBA_CACHE_DIR=str(tmp_path)))
     for path in tmp_path.rglob("*.nbc"):
@@ -84,6 +86,7 @@ def test_a_broken_cache_names_its_folder_and_the_fit_goes_on(tmp_path, damage):
     assert words[-2] == "3"
 
 
+@pytest.mark.slow
 def test_no_folder_need_be_writable(tmp_path):
     # A file in each cache folder's place stops even root from writing there.
     copy = tmp_path / "skfeatnn"
@@ -102,6 +105,7 @@ def test_no_folder_need_be_writable(tmp_path):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
+@pytest.mark.slow
 def test_kernels_run_as_plain_python():
     code = """
 import skfeatnn
@@ -113,6 +117,7 @@ print(model.fit(X, y).score(X, y))
     assert printed(start(code, NUMBA_DISABLE_JIT="1")) == ["1.0"]
 
 
+@pytest.mark.slow
 def test_a_cache_that_two_writers_left_crossed_heals(tmp_path):
     code = """
 import numpy as np

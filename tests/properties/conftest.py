@@ -32,20 +32,20 @@ REGRESSORS = {
 
 
 @pytest.fixture(params=["scorecard", "featnn", "rules", "network"])
-def classifier(request):
-    return MODELS[request.param]()
+def classifier(request, at_effort):
+    return at_effort(MODELS[request.param]())
 
 
 @pytest.fixture(params=["scorecard", "sloped", "featnn", "rules"])
-def table_classifier(request):
-    return MODELS[request.param]()
+def table_classifier(request, at_effort):
+    return at_effort(MODELS[request.param]())
 
 
 @pytest.fixture(params=REGRESSORS)
-def regressor(request):
-    return REGRESSORS[request.param]()
+def regressor(request, at_effort):
+    return at_effort(REGRESSORS[request.param]())
 
 
 @pytest.fixture(params=["scorecard", "featnn"])
-def table_regressor(request):
-    return REGRESSORS[request.param]()
+def table_regressor(request, at_effort):
+    return at_effort(REGRESSORS[request.param]())

@@ -43,6 +43,7 @@ def test_fifty_rows_of_correlated_columns():
 
 
 @pytest.mark.parametrize("shape", [lambda x: 3 * x, lambda x: 4 * np.abs(x) - 3])
+@pytest.mark.slow
 def test_one_strong_column_among_a_thousand(shape):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(2150, 1000))

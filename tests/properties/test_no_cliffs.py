@@ -100,6 +100,7 @@ def test_points_keep_their_direction_at_any_event_rate(labels):
 
 
 @pytest.mark.parametrize("n_rows", [49, 199])
+@pytest.mark.slow
 def test_one_row_past_the_size_at_which_rows_are_held_out(n_rows):
     for model in (FeatNNClassifier(), BackpropClassifier()):
         losses = [
@@ -120,7 +121,7 @@ def test_one_row_past_the_size_at_which_rows_are_held_out(n_rows):
         ("_additive.model.MAX_ROWS", ScorecardClassifier()),
         ("_additive.interactions._MAX_ROWS", ScorecardClassifier()),
         ("_binning.binned_table.MAX_CUT_ROWS", ScorecardClassifier()),
-        ("_tables.scorecard.training._SHORTFALL_ROWS", ScorecardClassifier()),
+        ("_tables.scorecard.assembly._SHORTFALL_ROWS", ScorecardClassifier()),
         ("_target.cases._MAX_SORTED_ROWS", ScorecardClassifier()),
         ("_target.cases._MAX_SORTED_ROWS", FeatNNClassifier(random_state=0)),
         ("_tables.featnn.additive._MAX_ROWS", FeatNNClassifier(random_state=0)),

@@ -29,8 +29,8 @@ on_tables = pytest.mark.parametrize("model", ["featnn", "scorecard"], indirect=T
 
 
 @pytest.fixture
-def model(request):
-    return REGRESSORS[request.param]()
+def model(request, at_effort):
+    return at_effort(REGRESSORS[request.param]())
 
 
 def draw(n, seed=0):

@@ -167,3 +167,17 @@ def test_a_threshold_is_not_moved_off_its_true_place():
     y = 3 * ((X.months >= 48) & (X.home == "rent")) + rng.logistic(size=8000) > 2.5
     found = ScorecardClassifier().fit(X, y).interactions_.feature
     assert found.tolist() == ["months >= 48 and home = rent"]
+
+
+@pytest.mark.parametrize("has_dates", [False, True])
+@pytest.mark.parametrize("values", [[610, 720, -999, None], ["a", "b", "c", None]])
+def test_a_few_values_that_decide_the_class_are_all_learned(values, has_dates):
+    # Alone, the rows look like copies of four cases. And a bin of one class has almost
+    # no curvature, so merging it with any other can look free.
+    X = pd.DataFrame({"v": values * 100})
+    if has_dates:
+        X["day"] = pd.date_range("2024-01-01", periods=400)
+    for pattern in range(1, 15):
+        y = np.resize(pattern >> np.arange(4) & 1, 400)
+        model = ScorecardClassifier(special_codes={"v": [-999]})
+        assert model.fit(X, y).score(X, y) == 1, pattern

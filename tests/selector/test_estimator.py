@@ -199,7 +199,8 @@ def test_a_frame_stays_a_frame_with_its_dtypes(frame, loans):
 
 
 def test_wide_sparse_input_is_never_made_dense():
-    X = sparse.random_array((100_000, 600), density=0.001, format="csr", random_state=0)
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((100_000, 600), density=0.001, random_state=rng).tocsr()
     tracemalloc.start()
     selected = InfoGainSelector(k=2).fit_transform(X, X[:, [5, 7]].sum(axis=1) > 0)
     peak = tracemalloc.get_traced_memory()[1]

@@ -92,6 +92,13 @@ def cases():
     three = np.digitize(numbers[:500, 0] + numbers[:500, 1] / 10, [0.7, 1.2])
     plain = numbers[:500], three, numbers[500:]
     price = 100.5 + X.amount.fillna(9) * (1 + many)
+    given, given_new = (
+        each.assign(
+            years=1 + np.arange(len(each)) % 4, prior=np.arange(len(each)) % 5 / 4
+        )
+        for each in (X, new)
+    )
+    short = {"max_features": 4, "max_bins": 3, "monotonic_cst": "auto"}
     small = {"hidden_layer_sizes": 4, "random_state": 0}
     coding = {"special_codes": {"score": [-999, 999]}, "max_categories": 6, "n_bins": 3}
     both = make_union(
@@ -184,6 +191,62 @@ def cases():
             numbers[:500, :2],
             numbers[500:],
         ),
+        "short card": (
+            ScorecardClassifier(**short, reason_codes={"amount": 7}),
+            X,
+            y,
+            new,
+        ),
+        "edited card": (
+            ScorecardClassifier(
+                offset="prior", cuts={"grade": [["low"], ["mid", "high"]]}
+            ),
+            given,
+            y,
+            given_new,
+        ),
+        "tariff": (
+            ScorecardRegressor(loss="tweedie", exposure="years"),
+            given,
+            price * given.years,
+            given_new,
+        ),
+        "quantile": (
+            FeatNNRegressor(
+                loss="quantile",
+                quantile=0.8,
+                offset="prior",
+                effort="quick",
+                n_members=2,
+                **small,
+            ),
+            given,
+            price,
+            given_new,
+        ),
+        "recalibrated": (
+            FeatNNClassifier(effort="quick", n_members=2, **small),
+            X,
+            smooth,
+            new,
+        ),
+        "several labels": (
+            BackpropClassifier(**small),
+            numbers[:500],
+            flags[:500, :3],
+            numbers[500:],
+        ),
+        "four parts": (
+            make_pipeline(
+                InfoGainSelector(categorical_features=["score"]),
+                ThermometerEncoder(),
+                FringeFeatureConstructor(),
+                BackpropClassifier(**small),
+            ),
+            X,
+            y,
+            new,
+        ),
         "unfitted": (FeatNNClassifier(n_members=2, **small), X, y, None),
     }
 
@@ -193,6 +256,11 @@ def fit(name, model, X, y):
         for start in range(0, 300, 100):
             model.partial_fit(X[start : start + 100], y[start : start + 100], [0, 1, 2])
         return model
+    if name == "edited card":
+        table = model.fit(X, y).table()
+        return model.with_points(table.assign(points=table.points // 5 * 5))
+    if name == "recalibrated":
+        return model.fit(X, y).recalibrated(event_rate=0.1)
     return model if name == "unfitted" else model.fit(X, y)
 
 
@@ -231,6 +299,8 @@ def outputs(model, X):
         found["explain"] = model.explain(X, *label).to_numpy()
     if hasattr(model, "table"):
         found["table"] = model.table().select_dtypes("number").to_numpy(np.float64)
+    if getattr(model, "_baseline_", None) is not None:
+        found["monitor"] = model.monitor(X).to_numpy(np.float64)
     if isinstance(model, NeuroRuleClassifier):
         found["rules"] = repr([*map(str, model.rules_), str(model.default_rule_)])
         found["precisions"] = np.array([rule.precision for rule in model.rules_])
@@ -241,6 +311,7 @@ def outputs(model, X):
 if __name__ == "__main__":
     stored = {}
     for name, (model, X, y, new) in cases().items():
-        stored[name] = model, outputs(fit(name, model, X, y), new)
+        fitted = fit(name, model, X, y)
+        stored[name] = fitted, outputs(fitted, new)
     with (FOLDER / f"{skfeatnn.__version__}-wide.pickle").open("xb") as file:
         pickle.dump(stored, file)

@@ -28,7 +28,7 @@ from skfeatnn._storage.registry import Record
 RECIPES = runpy.run_path(str(Path(__file__).parent / "recipes.py"))
 CASES, outputs = RECIPES["cases"](), RECIPES["outputs"]
 pytestmark = pytest.mark.filterwarnings("ignore:Column .(town|home)")
-OURS = [name for name in CASES if name != "pipeline"]
+OURS = [name for name in CASES if name not in ("pipeline", "four parts")]
 
 
 @cache
@@ -223,20 +223,22 @@ def test_malformed_text_gets_one_clear_error(text):
 
 @pytest.mark.parametrize("name", ["ramps", "selector", "featnn", "rules", "pruned"])
 def test_a_lost_or_mistyped_field_is_caught_on_loading(name):
-    text = fitted(name).to_json()
-    entries = {e["class"]: i for i, e in enumerate(json.loads(text)["objects"])}
-    for index in entries.values():
-        for field in json.loads(text)["objects"][index]["fields"]:
-            if field == "feature_names_in_":
-                continue
-            lost, mistyped = json.loads(text), json.loads(text)
-            del lost["objects"][index]["fields"][field]
-            with pytest.raises(ValueError, match=f"malformed.*`{field}`"):
-                from_json(json.dumps(lost))
+    whole = json.loads(fitted(name).to_json())
+    objects = whole["objects"]
+
+    def refuse(index, fields, field):
+        # Objects are built in turn, so those after the damaged one are left out.
+        damaged = [*objects[:index], objects[index] | {"fields": fields}]
+        with pytest.raises(ValueError, match=f"malformed.*`{field}`"):
+            from_json(json.dumps(whole | {"objects": damaged}))
+
+    firsts = {entry["class"]: i for i, entry in reversed([*enumerate(objects)])}
+    for index in firsts.values():
+        fields = objects[index]["fields"]
+        for field in fields.keys() - {"feature_names_in_"}:
+            refuse(index, {k: v for k, v in fields.items() if k != field}, field)
             if field.endswith("_") or field in ("coefs", "columns", "features"):
-                mistyped["objects"][index]["fields"][field] = "text"
-                with pytest.raises(ValueError, match=f"malformed.*`{field}`"):
-                    from_json(json.dumps(mistyped))
+                refuse(index, fields | {field: "text"}, field)
 
 
 def test_weights_of_the_wrong_shape_are_caught_on_loading():

@@ -5,6 +5,7 @@ import pickle
 import runpy
 import sqlite3
 from contextlib import closing
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +21,11 @@ FOLDER = Path(__file__).parent / "stored"
 RECIPES = runpy.run_path(str(Path(__file__).parent / "recipes.py"))
 CASES, outputs = RECIPES["cases"](), RECIPES["outputs"]
 pytestmark = pytest.mark.filterwarnings("ignore:Column .(town|home)")
-WIDE = [
-    (path, name)
+RELEASES = {
+    path.stem.removesuffix("-wide"): pickle.loads(path.read_bytes())
     for path in sorted(FOLDER.glob("*-wide.pickle"))
-    for name in pickle.loads(path.read_bytes())
-]
+}
+WIDE = [(release, name) for release, models in RELEASES.items() for name in models]
 
 
 def assert_same(found, expected):
@@ -56,18 +57,22 @@ def parameters(model, as_then=False):
     return repr(model)
 
 
-@pytest.mark.parametrize(
-    ("path", "name"), WIDE, ids=[f"{path.stem} {name}" for path, name in WIDE]
-)
-def test_a_stored_model_opens_whole(path, name):
-    model, expected = pickle.loads(path.read_bytes())[name]
-    template, X, y, new = CASES[name]
+@pytest.mark.parametrize(("release", "name"), WIDE)
+def test_a_stored_model_opens_whole(release, name):
+    model, expected = RELEASES[release][name]
+    template, *_, new = CASES[name]
     assert_same(outputs(model, new), expected)
     assert_same(outputs(pickle.loads(pickle.dumps(model)), new), expected)
     if hasattr(model, "to_json"):
         assert_same(outputs(skfeatnn.from_json(model.to_json()), new), expected)
-    assert parameters(model) == parameters(template, as_then=True)
+    assert parameters(model) == parameters(template, as_then=release < "0.3")
     assert type(model).__name__ in estimator_html_repr(model)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("release", "name"), WIDE)
+def test_a_stored_model_refits_as_its_clone_does(release, name):
+    model, (_, X, y, _) = deepcopy(RELEASES[release][name][0]), CASES[name]
     refits = [outputs(m.fit(X, y), X) for m in (clone(model), model)]
     assert_same(*refits)
 
