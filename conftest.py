@@ -16,10 +16,10 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=40,
+    max_examples=12,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
-settings.load_profile("seeded")
+settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=40)
 
 
 @pytest.fixture(autouse=True)
@@ -34,8 +34,12 @@ def pytest_addoption(parser):
     parser.addoption(
         "--thorough",
         action="store_true",
-        help="also run the slow tests, and fit FeatNN at its default effort",
+        help="add the slow tests, more examples, and FeatNN at its default effort",
     )
+
+
+def pytest_configure(config):
+    settings.load_profile("thorough" if config.getoption("thorough") else "seeded")
 
 
 def pytest_collection_modifyitems(config, items):

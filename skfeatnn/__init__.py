@@ -18,7 +18,7 @@ from skfeatnn._tables.rules.rule import Rule
 from skfeatnn._tables.scorecard.classifier import ScorecardClassifier
 from skfeatnn._tables.scorecard.regressor import ScorecardRegressor
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 
 __all__ = [
     "BackpropClassifier",

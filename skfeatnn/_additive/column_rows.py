@@ -46,7 +46,8 @@ def merged_columns(
     fit: AdditiveFit, rules: TermRules, limits: Callable[[Bins], RowLimits]
 ) -> list[MergedColumn]:
     by_part = islice(fit.derivatives_by_part(), len(column_parts_of(fit)))
-    columns = [ColumnFit(fit, *each) for each in enumerate(by_part)]
+    mean_score = fit.weights @ fit.scores / fit.weights.sum()
+    columns = [ColumnFit(fit, *each, mean_score) for each in enumerate(by_part)]
     _count_stand_ins(fit, columns, fit.derivatives()[1])
     is_given = [each.column.position in rules.cuts for each in columns]
     return [

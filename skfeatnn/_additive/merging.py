@@ -25,6 +25,21 @@ _STEPS_MARGIN = 2.0
 _MAX_PIECES = 256
 
 
+class Saturation(NamedTuple):
+    """What keeps a bin of one class from joining a bin of the other.
+
+    Such a bin has almost no curvature, so any move of its effect would look free. So
+    effects are also compared on the scale of a rate, around the usual score `base`,
+    with these small `weights`.
+    """
+
+    base: Floats
+    weights: Floats
+
+    def of(self, effects: Floats) -> Floats:
+        return 2 * np.tanh((self.base + effects) / 2)
+
+
 class Shape(NamedTuple):
     """A column's ordinary bins, in order. Arrays have shape (n_bins, n_scores).
 
@@ -36,6 +51,7 @@ class Shape(NamedTuple):
     observed: Floats
     curvatures: Floats
     n_alike: float
+    saturation: Saturation
 
 
 class Merged(NamedTuple):
@@ -57,9 +73,12 @@ def merge(
     shape: Shape, smooth_evidence: float, is_ordered: bool, sign: int, limits: RowLimits
 ) -> Merged:
     """Follow the smooth shape closely, unless a few flat steps are likelier."""
-    fitted, observed, curvatures, n_alike = shape
+    fitted, observed, curvatures, n_alike, saturation = shape
     order = np.arange(len(fitted)) if is_ordered else _by_effect(shape)
-    runs = _Runs(fitted[order], curvatures[order])
+    runs = _Runs(
+        np.hstack([fitted, saturation.of(fitted)])[order],
+        np.hstack([curvatures, saturation.weights])[order],
+    )
     if limits.sizes is not None:
         runs.forbid_small(limits.sizes[order])
 
@@ -179,7 +198,11 @@ class _Runs:
 
 
 def needed_knots(
-    knots: Floats, effects: Floats, curvatures: Floats, max_rows: int
+    knots: Floats,
+    effects: Floats,
+    curvatures: Floats,
+    saturation: Saturation,
+    max_rows: int,
 ) -> list[int]:
     """Drop the knots of a sloped shape that a straight line between others can replace.
 
@@ -191,7 +214,9 @@ def needed_knots(
         inside = slice(start, stop)
         shares = (halves[inside, None] - halves[start]) / (halves[stop] - halves[start])
         line = effects[start] + shares * (effects[stop] - effects[start])
-        return float((curvatures[inside] * (effects[inside] - line) ** 2).sum() / 2)
+        in_rates = saturation.of(effects[inside]) - saturation.of(line)
+        squares = curvatures[inside] * (effects[inside] - line) ** 2
+        return float((squares + saturation.weights[inside] * in_rates**2).sum() / 2)
 
     kept = list(range(len(knots)))
     while len(kept) > 2:

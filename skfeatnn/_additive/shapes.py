@@ -6,7 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from skfeatnn._additive.merging import Merged, RowLimits, Shape, merge, needed_knots
+from skfeatnn._additive.merging import (
+    Merged,
+    RowLimits,
+    Saturation,
+    Shape,
+    merge,
+    needed_knots,
+)
 from skfeatnn._additive.parts import STATE, TREND, ColumnPart
 from skfeatnn._additive.solver import AdditiveFit
 from skfeatnn._binning.rounding import roundest
@@ -15,16 +22,19 @@ from skfeatnn._input.values import Floats
 from skfeatnn._model.additive import Row
 from skfeatnn._model.ramp import Ramp
 
-# A bin that holds one class has almost no curvature, though moving it far would cost
-# much. So when bins are merged, each has this share of its curvature with no model.
-_LEAST_CURVATURE = 0.01
+# A bin's weight on the scale of rates, as a share of its curvature with no model.
+_RATE_SHARE = 0.01
 
 
 class ColumnFit:
     """What a fit says about the column that is its part number `index`."""
 
     def __init__(
-        self, fit: AdditiveFit, index: int, derivatives: tuple[Floats, Floats]
+        self,
+        fit: AdditiveFit,
+        index: int,
+        derivatives: tuple[Floats, Floats],
+        mean_score: Floats,
     ) -> None:
         part, span = fit.design.parts[index], fit.design.of_part(index)
         assert isinstance(part, ColumnPart)
@@ -34,14 +44,18 @@ class ColumnFit:
         self.is_sloped = part.code.is_sloped
         self.gradients, curvatures = map(part.slot_sums, derivatives)
         self.curvatures: Floats = curvatures.clip(0) + 1e-9
-        least = _LEAST_CURVATURE * part.slot_sums(fit.null_curvatures)
-        self.stiffness = np.maximum(self.curvatures, least / fit.design_effects[index])
         self.effects = part.basis @ self.parameters
         self.smooth_evidence = self._smooth_evidence()
         mean = np.average(self.effects, axis=0, weights=self.curvatures)
         # What the fit would lose without this effect, with nothing in its place.
         self.gain = float((self.curvatures * (self.effects - mean) ** 2).sum() / 2)
         self.n_alike = 1.0
+        sizes = part.slot_sums(fit.null_curvatures).clip(1e-9)
+        self._base = mean_score - np.average(self.effects, axis=0, weights=sizes)
+        self._rate_weights = _RATE_SHARE * sizes / fit.design_effects[index]
+
+    def _saturation(self, n_slots: int) -> Saturation:
+        return Saturation(self._base, self._rate_weights[:n_slots])
 
     def count_stand_ins(self, shared_gain: float) -> None:
         """Judge the column as though it carried what it shares with other columns."""
@@ -90,13 +104,15 @@ class ColumnFit:
     def merged(self, limits: RowLimits, keeps_bins: bool) -> Merged:
         """Merge the ordinary bins that had rows. The others are left to `rows`."""
         seen = np.arange(self.part.n_seen)
-        fitted, curvatures = self.effects[seen], self.stiffness[seen]
+        fitted, curvatures = self.effects[seen], self.curvatures[seen]
         if keeps_bins or self.is_sloped or len(seen) < 2:
             return Merged(np.arange(len(seen)), fitted, float(self.smooth_evidence[0]))
         # A bin with almost no curvature would give a wild Newton step.
         observed = fitted - (self.gradients[seen] / curvatures).clip(-4, 4)
         is_ordered = self.column.kind != "unordered"
-        shape = Shape(fitted, observed, curvatures, self.n_alike)
+        shape = Shape(
+            fitted, observed, curvatures, self.n_alike, self._saturation(len(seen))
+        )
         evidence, sign = float(self.smooth_evidence[0]), int(self.part.signs[0])
         return merge(shape, evidence, is_ordered, sign, limits)
 
@@ -125,11 +141,13 @@ class ColumnFit:
 
     def _sloped_rows(self, max_rows: int, keeps_bins: bool) -> list[Row]:
         knots = self.part.code.stand_ins
-        effects, curvatures = self.effects[: len(knots)], self.stiffness[: len(knots)]
+        effects, curvatures = self.effects[: len(knots)], self.curvatures[: len(knots)]
         kept = (
             list(range(len(knots)))
             if keeps_bins
-            else needed_knots(knots, effects, curvatures, max_rows)
+            else needed_knots(
+                knots, effects, curvatures, self._saturation(len(knots)), max_rows
+            )
         )
         knots = _with_short_ends(knots) if self.column.kind == "number" else knots
         off = tuple((code, -np.inf) for code in self.column.special)

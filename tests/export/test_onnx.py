@@ -52,7 +52,7 @@ def assert_matches(run, model, X, atol=1e-9):
     ],
     ids=str,
 )
-@settings(max_examples=4)
+@settings(max_examples=settings().max_examples // 10)
 @given(seed=st.integers(0, 10**6))
 def test_labels_and_probabilities_match(onnx_outputs, mixed_case, model, seed):
     X, score, options, new = mixed_case(seed, has_times=False)

@@ -59,7 +59,7 @@ def card_of(levels, name="v"):
 
 
 @pytest.mark.parametrize("kind", MODELS)
-@settings(max_examples=3)
+@settings(max_examples=settings().max_examples // 12)
 @given(seed=st.integers(0, 10**6))
 def test_every_output_matches(engine, mixed_case, kind, seed):
     model, X = fitted(kind, seed, mixed_case, engine.dialect)

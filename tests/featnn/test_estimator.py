@@ -149,6 +149,7 @@ def test_features_alone_give_better_probabilities_on_a_crisp_concept(monkeypatch
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.slow
 def test_no_member_drops_the_code_on_noisy_credit_data(german, seed):
     X, y = (part.sample(400, random_state=seed) for part in german)
     members = FeatNNClassifier(random_state=seed).fit(X, y).members_

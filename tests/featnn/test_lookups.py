@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from skfeatnn import FeatNNClassifier, FeatNNRegressor
 from skfeatnn._model.feature_map import FeatureMap
 from skfeatnn._tables.featnn import ensemble, networks
-from skfeatnn._tables.featnn.lookups import kernels, training
+from skfeatnn._tables.featnn.lookups import kernels, optimisers, training
 
 
 def mixed(kind, n=600):
@@ -54,8 +54,8 @@ def trained(request, monkeypatch):
 def random_state_of(network):
     rng = np.random.default_rng(0)
     state = network.first_state(rng)
-    state[kernels.PARAMETERS] += rng.normal(0, 0.2, state.shape[1]) * (
-        state[kernels.RATE] > 0
+    state[optimisers.PARAMETERS] += rng.normal(0, 0.2, state.shape[1]) * (
+        state[optimisers.RATE] > 0
     )
     return state
 
@@ -63,7 +63,7 @@ def random_state_of(network):
 def test_the_folded_network_is_the_same_function(trained):
     values, (slots, target, hidden, *_) = trained
     network = training.LookupNetwork(slots, target, hidden)
-    parameters = random_state_of(network)[kernels.PARAMETERS]
+    parameters = random_state_of(network)[optimisers.PARAMETERS]
     folded = network.folded(parameters)
     units = FeatureMap(tuple(f for each in slots for f in each.features)).matrix(values)
     for layer, (links, biases) in enumerate(
@@ -83,16 +83,16 @@ def test_gradients_equal_finite_differences(trained):
 
     def step(parameters):
         copy = state.copy()
-        copy[kernels.PARAMETERS] = parameters
+        copy[optimisers.PARAMETERS] = parameters
         schedule = rows[None], np.zeros(1), 0
         no_dropout = np.empty(0, np.float32)
         loss = kernels.train(
             network.inputs, task, *schedule, network.sizes, copy, no_dropout, 0.1
         )
-        return loss, copy[kernels.FIRST_MOMENT]
+        return loss, copy[optimisers.FIRST_MOMENT]
 
     # The look-ups come first, and their gradient has passed through every layer.
-    start = state[kernels.PARAMETERS]
+    start = state[optimisers.PARAMETERS]
     n_look_ups = (len(network.inputs.shares) + len(slots)) * kernels.WIDTH
     gradient = step(start)[1][:n_look_ups] / 0.1
     moves = 2e-3 * np.eye(n_look_ups, len(start))

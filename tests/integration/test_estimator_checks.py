@@ -40,7 +40,19 @@ PREDICTORS = [
 ]
 
 
-@estimator_checks.parametrize_with_checks(TRANSFORMERS + PREDICTORS)
+# The first of each class.
+USUAL = list({type(e): e for e in reversed(TRANSFORMERS + PREDICTORS)}.values())
+
+
+@pytest.mark.slow
+@estimator_checks.parametrize_with_checks(
+    [each for each in TRANSFORMERS + PREDICTORS if each not in USUAL]
+)
+def test_common_checks_under_other_settings(estimator, check):
+    check(estimator)
+
+
+@estimator_checks.parametrize_with_checks(USUAL)
 def test_common_checks(estimator, check, at_effort):
     check(at_effort(estimator))
 

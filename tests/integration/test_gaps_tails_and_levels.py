@@ -69,6 +69,7 @@ def test_a_rare_level_starts_from_the_others(model):
 @SMOOTH
 @pytest.mark.parametrize("n_codes", [1, 5, 200])
 @pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.slow
 def test_undeclared_codes_do_not_flatten_the_riskiest_bin(model, n_codes, sign):
     rng, probes, found = np.random.default_rng(0), sign * np.array([470, 500, 530]), []
     # Some 25 rows lie past the middle probe, so one draw is not enough.

@@ -33,8 +33,8 @@ def chain():
     ],
     ids=["chain", "featnn", "neurorule"],
 )
-def model(request):
-    return request.param()
+def model(request, at_effort):
+    return at_effort(request.param())
 
 
 def test_set_output_changes_no_prediction(frame, loans):
@@ -70,6 +70,7 @@ def test_column_transformer(frame, loans):
     assert columns.get_feature_names_out()[0] == "grade >= 'mid'"
 
 
+@pytest.mark.slow
 def test_grid_search_is_the_same_on_two_jobs(frame, loans):
     grid = {
         "infogainselector__k": [1, 6],
@@ -111,6 +112,7 @@ def test_sample_weight_is_routed_to_every_step(frame, loans):
 
 
 @pytest.mark.parametrize("wrap", [CalibratedClassifierCV, TunedThresholdClassifierCV])
+@pytest.mark.slow
 def test_calibration_and_thresholds(model, frame, loans, wrap):
     X, y = frame(loans[0]), loans[1]
     assert wrap(model, cv=2).fit(X, y).score(X, y) > 0.85

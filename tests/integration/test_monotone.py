@@ -42,7 +42,7 @@ def assert_monotone(model, X, sign, rng):
     ],
     ids=str,
 )
-@settings(max_examples=6)
+@settings(max_examples=settings().max_examples // 6)
 @given(st.integers(0, 10**6), st.sampled_from([1, -1]))
 def test_table_models(model, seed, sign):
     rng = np.random.default_rng(seed)

@@ -90,6 +90,7 @@ def test_a_coarse_table_taken_twice_is_not_memorised(model):
 
 
 @pytest.mark.parametrize("n_alike", [0, 6, 400])
+@pytest.mark.slow
 def test_near_copies_do_no_harm_with_groups(model, n_alike):
     copies, labels = jittered(X, y)
     copies = np.vstack([copies, np.zeros((n_alike, X.shape[1]))])
@@ -135,6 +136,7 @@ def test_copies_are_no_evidence_for_selection_cuts_or_features():
 
 
 @pytest.mark.parametrize("damage", ["snapshots", "oversampling"])
+@pytest.mark.slow
 def test_harm_to_auc_is_no_more_than_boosting_takes(model, damage):
     if damage == "snapshots":
         *damaged, groups = snapshots()
@@ -175,6 +177,7 @@ def test_groups_tie_rows_that_no_distance_would(model):
 
 
 @pytest.mark.parametrize("n_groups", [1, 2, 12])
+@pytest.mark.slow
 def test_a_few_large_groups_lose_no_evidence(model, n_groups):
     grouped = risk(fit(model, X, y, groups=np.arange(len(y)) % n_groups))
     assert log_loss(y_new, grouped) < log_loss(y_new, risk(fit(model, X, y))) + 0.03

@@ -27,6 +27,7 @@ def results(X, y, n_jobs):
 
 
 @pytest.mark.parametrize("backend", ["loky", "threading", "multiprocessing"])
+@pytest.mark.slow
 def test_two_jobs_equal_one(loans, backend):
     with joblib.parallel_config(backend):
         assert_array_equal(results(*loans, 2), results(*loans, 1))

@@ -47,6 +47,7 @@ print(len(recorder.buffer))
     assert printed(start(code)) == ["0"]
 
 
+@pytest.mark.slow
 def test_a_loaded_model_scores_without_compiling(table_model, loans):
     table_model.set_params(event_label="bad")
     Path("stored").write_bytes(pickle.dumps((table_model.fit(*loans), loans[0])))

@@ -14,6 +14,7 @@ from skfeatnn import (
     ThermometerEncoder,
 )
 
+RULES = pytest.param("rules", marks=pytest.mark.slow)
 MODELS = {
     "scorecard": ScorecardClassifier,
     "sloped": lambda: ScorecardClassifier(interpolate=True),
@@ -31,12 +32,12 @@ REGRESSORS = {
 }
 
 
-@pytest.fixture(params=["scorecard", "featnn", "rules", "network"])
+@pytest.fixture(params=["scorecard", "featnn", RULES, "network"])
 def classifier(request, at_effort):
     return at_effort(MODELS[request.param]())
 
 
-@pytest.fixture(params=["scorecard", "sloped", "featnn", "rules"])
+@pytest.fixture(params=["scorecard", "sloped", "featnn", RULES])
 def table_classifier(request, at_effort):
     return at_effort(MODELS[request.param]())
 

@@ -98,11 +98,13 @@ def test_weights_on_a_fine_table_have_no_scale(factor):
 @pytest.mark.parametrize("factor", FACTORS)
 @pytest.mark.parametrize("n_segments", [4, 25])
 @pytest.mark.parametrize("kind", [ScorecardClassifier, FeatNNClassifier])
-def test_counts_on_any_scale_give_their_rates(kind, n_segments, factor, seeded):
+def test_counts_on_any_scale_give_their_rates(
+    kind, n_segments, factor, seeded, at_effort
+):
     rng = np.random.default_rng(0)
     segments = pd.DataFrame({"segment": [f"s{n}" for n in range(n_segments)]})
     bad = rng.binomial(800, rng.uniform(0.05, 0.4, n_segments))
-    model = seeded(kind()).fit(
+    model = at_effort(seeded(kind())).fit(
         pd.concat([segments] * 2),
         np.repeat([1, 0], n_segments),
         np.r_[bad, 800 - bad] * factor,
@@ -112,6 +114,7 @@ def test_counts_on_any_scale_give_their_rates(kind, n_segments, factor, seeded):
 
 @pytest.mark.parametrize("factor", FACTORS)
 @pytest.mark.parametrize("regions", [list("uvwxyz"), range(6)], ids=["text", "numbers"])
+@pytest.mark.slow
 def test_exposures_on_any_scale_give_their_rates(table_regressor, regions, factor):
     X, rates = pd.DataFrame({"region": regions}), np.array([7, 19, 9, 14, 22, 11]) / 100
     years = np.array([4100.3, 2900.8, 7600.1, 1800.6, 2500.2, 5300.9])

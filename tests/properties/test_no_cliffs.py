@@ -131,6 +131,7 @@ def test_one_row_past_the_size_at_which_rows_are_held_out(n_rows):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_one_row_past_a_sampling_size(monkeypatch, limit, model):
     monkeypatch.setattr("skfeatnn._tables.rules.probes._ENOUGH_ROWS", 1000)
     whole = risks(model, X, y)

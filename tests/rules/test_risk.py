@@ -83,6 +83,7 @@ def test_a_set_of_levels_is_one_condition():
     assert fit(X, y, max_rules=1).score(X, y) == 1
 
 
+@pytest.mark.slow
 def test_blended_rows_help_on_a_small_table(monkeypatch):
     def mean_auc():
         rng, scores = np.random.default_rng(0), []

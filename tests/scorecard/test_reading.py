@@ -112,6 +112,7 @@ def test_standard_errors_are_those_of_a_plain_regression():
 @pytest.mark.parametrize(
     "case", ["classes", "weights", "uneven noise", "groups", "poisson"]
 )
+@pytest.mark.slow
 def test_two_standard_errors_cover_the_truth_95_times_in_100(case):
     rng, covered = np.random.default_rng(0), []
     for _ in range(60):

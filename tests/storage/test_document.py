@@ -28,7 +28,20 @@ from skfeatnn._storage.registry import Record
 RECIPES = runpy.run_path(str(Path(__file__).parent / "recipes.py"))
 CASES, outputs = RECIPES["cases"](), RECIPES["outputs"]
 pytestmark = pytest.mark.filterwarnings("ignore:Column .(town|home)")
-OURS = [name for name in CASES if name not in ("pipeline", "four parts")]
+# These hold the same classes as the others do, and take long to fit.
+ALIKE = (
+    "smooth",
+    "screened",
+    "costed rules",
+    "no features",
+    "monotone",
+    "many classes",
+)
+OURS = [
+    pytest.param(name, marks=[pytest.mark.slow] * name.startswith(ALIKE))
+    for name in CASES
+    if name not in ("pipeline", "four parts")
+]
 
 
 @cache
@@ -168,12 +181,12 @@ def test_json_refuses_what_it_cannot_restore():
     assert type(copy.deepcopy(Mine().fit([[1], [2]]))) is Mine
 
 
-def test_json_is_strict():
+@pytest.mark.parametrize("name", OURS)
+def test_json_is_strict(name):
     def refuse(name):
         raise AssertionError(name)
 
-    for name in OURS:
-        json.loads(fitted(name).to_json(), parse_constant=refuse)
+    json.loads(fitted(name).to_json(), parse_constant=refuse)
 
 
 def test_a_later_version_says_so():
@@ -221,7 +234,16 @@ def test_malformed_text_gets_one_clear_error(text):
         from_json(text)
 
 
-@pytest.mark.parametrize("name", ["ramps", "selector", "featnn", "rules", "pruned"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ramps",
+        "selector",
+        "rules",
+        "pruned",
+        pytest.param("featnn", marks=pytest.mark.slow),
+    ],
+)
 def test_a_lost_or_mistyped_field_is_caught_on_loading(name):
     whole = json.loads(fitted(name).to_json())
     objects = whole["objects"]

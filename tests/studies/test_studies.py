@@ -20,6 +20,7 @@ def test_construction_speeds_up_the_papers_network():
     assert study.training.paper_epochs.count() == 17
 
 
+@pytest.mark.slow
 def test_credit_study():
     study = run_credit_study(n_splits=4, n_networks=1)
     assert (
@@ -78,6 +79,7 @@ def test_published_fringe_fails_under_noise_and_the_default_does_not():
         run_dnf_study({"bad": [(1, 0)]})
 
 
+@pytest.mark.slow
 def test_the_credit_study_on_another_table(frame, loans):
     X, y = loans
     study = run_credit_study(
