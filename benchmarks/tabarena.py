@@ -33,12 +33,12 @@ ABLATIONS = {
 }
 ANCHOR, CATBOOST = "RF (default)", "CAT (default)"
 LANDMARKS = {
+    "AutoGluon 1.5 (extreme, 4h)": "AutoGluon 1.5",
     "TA-TABPFN-3 (default)": "TabPFN-3",
     "REALMLP_GPU (tuned + ensemble)": "RealMLP, tuned and ensembled",
     "GBM (tuned + ensemble)": "LightGBM, tuned and ensembled",
     "CAT (tuned + ensemble)": "CatBoost, tuned and ensembled",
     CATBOOST: "CatBoost",
-    "TABM_GPU (default)": "TabM",
     "EBM (default)": "EBM",
     "GBM (default)": "LightGBM",
     ANCHOR: "random forest",
@@ -133,11 +133,24 @@ def plot(published: pd.DataFrame, ours: pd.DataFrame, peers: pd.DataFrame) -> No
     named = published.loc[list(LANDMARKS)].rename(LANDMARKS)
     axes.plot(named.seconds, named.Elo, "o", color="dimgray")
     axes.plot(ours.seconds, ours.Elo, "o-", label="FeatNN, on one core")
-    axes.plot(peers.seconds, peers.Elo, "s", color="C1", label="One fit, on one core")
+    axes.plot(
+        peers.seconds,
+        peers.Elo,
+        "s",
+        color="C1",
+        label="One fit of a peer, on one core",
+    )
     for name, row in pd.concat([named, ours, peers]).iterrows():
-        side = "right" if row.seconds > 1e5 else "left"
+        is_ours = name in ours.index
+        side = "center" if is_ours else "right" if row.seconds > 1e4 else "left"
         axes.annotate(
-            f"  {name}  ", (row.seconds, row.Elo), ha=side, va="center_baseline", size=8
+            f"  {name}  ",
+            (row.seconds, row.Elo),
+            (0, 10 * is_ours),
+            textcoords="offset points",
+            ha=side,
+            va="center_baseline",
+            size=8,
         )
     axes.set_ylim(bottom=900)
     axes.legend(loc="lower right")
@@ -183,4 +196,4 @@ def run(folder: Path) -> None:
     )
     by_set = pd.DataFrame(ratios).T.groupby(level=0).mean().T[EFFORTS]
     show("TabArena: log ratio by set", by_set.rename_axis("set").round(3))
-    plot(published, ours.loc[EFFORTS], ours.loc[list(CATBOOSTS)])
+    plot(published, ours.loc[EFFORTS], ours.loc[list(CATBOOSTS)].nlargest(1, "Elo"))

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
+from skfeatnn._input.columns import Column
 from skfeatnn._input.values import Floats
 from skfeatnn._model.additive import AdditiveHead, Row, Term
 from skfeatnn._model.conditions import Condition, Junction
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._sql.dialects import syntax_of
 from skfeatnn._sql.predicates import (
+    NEVER,
     chain,
     is_spelled_as_trained,
     is_unreadable,
@@ -54,25 +56,6 @@ class SqlWriter:
         premises = self.predictor.feature_map.of_kind(Condition, Junction)
         tests = [premise.predicate(self.syntax) for premise in premises]
         return self.guarded(default, list(zip(tests, values, strict=True)))
-
-    def with_fast_path(
-        self, write: Callable[[SqlWriter], str], positions: Iterable[int] | None = None
-    ) -> str:
-        """Fold text only on rows that need it, as that takes several times as long.
-
-        `write` reads the columns at `positions`, which by default are all the model's.
-        """
-        read = (
-            self.predictor.schema.columns[p]
-            for p in sorted(positions or self.predictor.positions)
-        )
-        tests = [is_spelled_as_trained(c, self.syntax) for c in read if c.folded_forms]
-        if not tests:
-            return write(self)
-        exact = copy(self)
-        exact.syntax = copy(self.syntax)
-        exact.syntax.folds_text = False
-        return case([(chain("\n    AND ", tests), write(exact))], write(self))
 
     def score(self) -> str:
         return self.guarded(self._sum(np.ones(1)))
@@ -144,10 +127,8 @@ class SqlWriter:
     def _sum(self, mix: Floats) -> str:
         """Add up a mix of the scores, with a CASE for each term."""
         head, offset = cast(AdditiveHead, self.predictor.head), self.predictor.offset
-        parts = [
-            self.constant(float(head.intercept @ mix)),
-            *(self.term(term, mix) for term in head.terms),
-        ]
+        parts = [self.constant(float(head.intercept @ mix))]
+        parts += [self.terms(head.terms, mix)] * bool(head.terms)
         if offset:
             parts.append(
                 f"{self.syntax.double(offset.factor * mix[0])} * "
@@ -158,8 +139,51 @@ class SqlWriter:
     def constant(self, value: float) -> str:
         return self.syntax.double(value) if value % 1 else number(value)
 
-    def term(self, term: Term, mix: Floats) -> str:
-        """Return a term's part of a mix of the scores."""
+    def terms(self, terms: Sequence[Term], mix: Floats) -> str:
+        """Add up some terms' parts of a mix of the scores.
+
+        Folding text takes several times as long as the rest. So a plain sum comes
+        first, which is NULL unless the row's text is spelled as in training.
+        """
+        whole = chain("\n+ ", [self._term(term, mix) for term in terms])
+        read = {c.column.position for t in terms for c in t.rows[0].formula.conditions}
+        texts = {
+            p: c
+            for p in sorted(read)
+            if (c := self.predictor.schema.columns[p]).folded_forms
+        }
+        if not texts:
+            return whole
+        plain = copy(self)
+        plain.syntax = copy(self.syntax)
+        plain.syntax.folds_text = False
+        parts = [
+            plain._listed(texts.pop(t.position), t, mix)
+            if t.position in texts
+            else plain._term(t, mix)
+            for t in terms
+        ]
+        parts += [
+            case([(is_spelled_as_trained(c, self.syntax), "0")], "NULL")
+            for c in texts.values()
+        ]
+        added = chain("\n+ ", parts)
+        return f"COALESCE({added},\n{whole})"
+
+    def _listed(self, column: Column, term: Term, mix: Floats) -> str:
+        """Return a text column's part, or NULL for a value that training never saw."""
+        is_whole, branches = _is_whole(term, mix), []
+        for row in term.rows:
+            effect = float(row.effect @ mix)
+            if (
+                test := is_spelled_as_trained(column, self.syntax, row.formula.passes)
+            ) != NEVER:
+                branches.append(
+                    (test, number(effect) if is_whole else self.syntax.double(effect))
+                )
+        return case(branches, "NULL")
+
+    def _term(self, term: Term, mix: Floats) -> str:
         rows, default = list(term.rows), 0.0
         # Every value meets one row, and the gap's has the longest test.
         if term.position is not None:
@@ -170,7 +194,7 @@ class SqlWriter:
         branches = [
             (row.formula.predicate(self.syntax), self._effect(row, mix)) for row in rows
         ]
-        is_whole = not any((np.array(row.ends) @ mix % 1).any() for row in term.rows)
+        is_whole = _is_whole(term, mix)
         return case(
             branches, number(default) if is_whole else self.syntax.double(default)
         )
@@ -193,6 +217,10 @@ class SqlWriter:
             )
         ]
         return case(ends, along)
+
+
+def _is_whole(term: Term, mix: Floats) -> bool:
+    return not any((np.array(row.ends) @ mix % 1).any() for row in term.rows)
 
 
 def _as_a_ladder(rows: list[Row]) -> list[Row]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from skfeatnn._export.reasons import ReasonPlan
 from skfeatnn._export.sql import SqlWriter, case
-from skfeatnn._model.additive import AdditiveHead, Term
+from skfeatnn._model.additive import AdditiveHead
 from skfeatnn._model.predictor import Predictor
 from skfeatnn._sql.predicates import chain
 from skfeatnn._sql.syntax import double
@@ -24,7 +24,7 @@ def scoring_query(
     dialect: str | None,
 ) -> str:
     """Work out each term in an inner query, and each reason in a layer around it."""
-    writer = SqlWriter(predictor, dialect)
+    writer, one = SqlWriter(predictor, dialect), np.ones(1)
     syntax, head = writer.syntax, cast(AdditiveHead, predictor.head)
     outputs = ["points", "probability"] if points else ["prediction"]
     outputs += [f"reason_{rank + 1}" for rank in range(plan.top)]
@@ -37,12 +37,7 @@ def scoring_query(
             "Rename those before fitting."
         )
 
-    def written(term: Term) -> str:
-        return writer.with_fast_path(
-            lambda w: w.term(term, np.ones(1)), term.rows[0].formula.columns
-        )
-
-    terms = [written(term) for term in head.terms]
+    terms = [writer.terms([term], one) for term in head.terms]
     # The table may hold any name, even from an earlier query, but not for another card.
     prefix = f"_{zlib.crc32(repr([terms, plan]).encode()):08x}"
     helpers: dict[str, str] = {}
@@ -66,7 +61,7 @@ def scoring_query(
             parts[n] = (
                 f"FLOOR({syntax.double(factor)} * {effects[n]} + 0.5)"
                 if is_rounded
-                else helper(f"points_{n + 1}", written(scaled))
+                else helper(f"points_{n + 1}", writer.terms([scaled], one))
             )
     if predictor.offset:
         effects.append(name := syntax.name(predictor.offset.column.name))

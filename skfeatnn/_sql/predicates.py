@@ -54,8 +54,12 @@ def is_unreadable(column: Column, syntax: Syntax) -> list[str]:
     """Return tests for what `predict` refuses, and for what an engine would misread."""
     tests = syntax.misreadings(column)
     if column.kind == "ordered":
-        is_new = _among_levels(column, lambda _: True, False, syntax)
-        tests.append(_all([is_new, *_not_nan(column, syntax)]))
+        # The exact test spares most rows the folding.
+        is_new = [
+            _among(column, column.forms, False, syntax),
+            _among_levels(column, lambda _: True, False, syntax),
+        ]
+        tests.append(_all([*dict.fromkeys(is_new), *_not_nan(column, syntax)]))
     return tests
 
 
@@ -106,9 +110,13 @@ def _among_levels(
     return _any(tests) if is_inside else _all(tests)
 
 
-def is_spelled_as_trained(column: Column, syntax: Syntax) -> str:
-    known = _among(column, column.forms, True, syntax)
-    return _any([known, f"{syntax.name(column.name)} IS NULL"])
+def is_spelled_as_trained(
+    column: Column, syntax: Syntax, passes: Callable[[float], bool] = lambda _: True
+) -> str:
+    """Test for a gap or a level whose code `passes`, just as training wrote it."""
+    listed = [form for form, code in column.forms.items() if passes(code)]
+    gap = [f"{syntax.name(column.name)} IS NULL"] if passes(math.nan) else []
+    return _any([_among(column, listed, True, syntax), *gap])
 
 
 def of_quantity(

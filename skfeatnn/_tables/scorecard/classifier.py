@@ -226,22 +226,19 @@ class ScorecardClassifier(Scorecard, TableClassifier):
         Examples
         --------
         >>> from skfeatnn import ScorecardClassifier
-        >>> rows = [{"months": months} for months in range(60)]
-        >>> model = ScorecardClassifier().fit(rows, [r["months"] >= 40 for r in rows])
-        >>> "`months` >= 40" in model.to_sql("points", "spark")
+        >>> rows = [{"months": months} for months in range(300)]
+        >>> model = ScorecardClassifier().fit(rows, [r["months"] >= 200 for r in rows])
+        >>> "`months` < 200" in model.to_sql("points", "spark")
         True
         """
         check_is_fitted(self)
         checks.check_argument(output, "output", ("label", "probability", "points"))
         if output == "points":
-            return SqlWriter(self._points_model(), dialect).with_fast_path(
-                SqlWriter.score
-            )
+            return SqlWriter(self._points_model(), dialect).score()
         writer = SqlWriter(self._predictor_, dialect)
         if output == "label":
-            return writer.with_fast_path(lambda w: w.label(self.classes_.tolist()))
-        index = explaining.chosen_class(self.classes_, label)
-        return writer.with_fast_path(lambda w: w.prediction(index))
+            return writer.label(self.classes_.tolist())
+        return writer.prediction(explaining.chosen_class(self.classes_, label))
 
     def _points_model(self) -> Predictor:
         self._event("Points")

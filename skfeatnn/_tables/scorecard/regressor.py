@@ -148,7 +148,7 @@ class ScorecardRegressor(Scorecard, TableRegressor):
         """
         check_is_fitted(self)
         checks.check_argument(output, "output", ("prediction", "label"))
-        return SqlWriter(self._predictor_, dialect).with_fast_path(SqlWriter.prediction)
+        return SqlWriter(self._predictor_, dialect).prediction()
 
     def _edited_effects(self, table: EditedTable) -> Floats:
         is_tariff = self._loss.link is LOG
