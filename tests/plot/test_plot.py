@@ -14,6 +14,7 @@ from skfeatnn import (
     InfoGainSelector,
     NeuroRuleClassifier,
     ScorecardClassifier,
+    metrics,
     plot,
 )
 from skfeatnn.datasets import load_dnf_concept
@@ -46,6 +47,14 @@ def test_scores(data):
     )
     assert ax.lines[-1].get_xdata()[0] == selector.threshold_
     assert_labels_are_whole(ax)
+
+
+@pytest.mark.parametrize("threshold", ["auto", "significant", "mean", 0.01])
+def test_the_axis_says_when_scores_are_less_their_chance_level(data, threshold):
+    selector = InfoGainSelector(criterion="gain", threshold=threshold).fit(*data)
+    is_plain = np.allclose(selector.scores_, metrics.information_gain(*data))
+    label = plot.plot_scores(selector).get_xlabel()
+    assert label == ("gain" if is_plain else "gain beyond chance")
 
 
 def test_network_and_loss(data):
