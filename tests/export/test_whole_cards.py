@@ -69,7 +69,11 @@ def assert_matches(found, model, X, top, against):
         .astype({"code": object})
         .pivot(index="row", columns="rank", values="code")
     )
-    expected = reasons.reindex(X.index, columns=range(1, top + 1)).fillna("none")
+    expected = (
+        reasons.reindex(X.index, columns=range(1, top + 1))
+        .astype(object)
+        .fillna("none")
+    )
     codes = found[[f"reason_{rank}" for rank in expected]].astype(object).fillna("none")
     assert codes.to_numpy().tolist() == expected.to_numpy().tolist()
 
