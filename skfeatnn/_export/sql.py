@@ -154,6 +154,9 @@ class SqlWriter:
         }
         if not texts:
             return whole
+        # DuckDB works out repeated parts of a COALESCE on every row, but not of a CASE.
+        name = self.syntax.name(texts[min(texts)].name)
+        folded = case([(f"{name} IS NULL OR {name} IS NOT NULL", whole)], "NULL")
         plain = copy(self)
         plain.syntax = copy(self.syntax)
         plain.syntax.folds_text = False
@@ -168,7 +171,7 @@ class SqlWriter:
             for c in texts.values()
         ]
         added = chain("\n+ ", parts)
-        return f"COALESCE({added},\n{whole})"
+        return f"COALESCE({added},\n{folded})"
 
     def _listed(self, column: Column, term: Term, mix: Floats) -> str:
         """Return a text column's part, or NULL for a value that training never saw."""
