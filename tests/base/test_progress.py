@@ -118,6 +118,7 @@ def test_a_step_begins_before_its_work(monkeypatch):
     assert events == ["begin", *["begin", "work", "end"] * 2, "end"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "kind",
     [BackpropClassifier, FeatNNClassifier, NeuroRuleClassifier, ScorecardClassifier],

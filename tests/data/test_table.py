@@ -31,6 +31,7 @@ CONTAINERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("container", CONTAINERS.values(), ids=CONTAINERS)
 def test_containers_agree(table_estimator, output, loans, container):
     X, y = loans[0].drop(columns=["id", "grade"])[:300], loans[1][:300]

@@ -164,6 +164,7 @@ def test_support_is_measured_on_all_the_rows(monkeypatch):
     assert model.constructed_features_.support.tolist() == pytest.approx([y.mean()])
 
 
+@pytest.mark.slow
 def test_a_search_runs_only_as_often_as_it_can_pay(german, monkeypatch):
     searches, construct = [], concepts.construct
     monkeypatch.setattr(

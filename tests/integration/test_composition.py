@@ -189,6 +189,7 @@ def test_an_order_and_other_types_pass_between_libraries(output):
     assert_array_equal(found, ThermometerEncoder().fit_transform(X))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [

@@ -31,6 +31,7 @@ def debts():
     return debt, rng.random(3000) < expit((debt - 40) / 8)
 
 
+@pytest.mark.slow
 @RAW
 @pytest.mark.parametrize("state", [np.nan, -999])
 @pytest.mark.parametrize(("n_rows", "is_bad"), [(1, False), (3, False), (3, True)])

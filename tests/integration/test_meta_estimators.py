@@ -125,6 +125,7 @@ def test_permutation_importance(model, loans):
     assert result.importances_mean[2] > 0.1
 
 
+@pytest.mark.slow
 def test_copies_agree_and_the_global_generator_is_untouched(model, frame, loans):
     X, y = frame(loans[0]), loans[1]
     before = pickle.dumps(np.random.get_state())  # noqa: NPY002

@@ -103,6 +103,7 @@ def test_near_copies_do_no_harm_with_groups(model, n_alike):
     assert log_loss(y_new, copied) < log_loss(y_new, once) + 0.03
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("copies", [jittered(X, y, 2), snapshots(4)[:2]])
 def test_near_copies_without_groups_get_one_warning(table_model, copies):
     with pytest.warns(UserWarning, match="near copies.*`groups`") as caught:
@@ -167,6 +168,7 @@ def test_harm_to_auc_is_no_more_than_boosting_takes(model, damage):
         assert harm(model, groups=groups) < 0.015
 
 
+@pytest.mark.slow
 def test_groups_tie_rows_that_no_distance_would(model):
     rng, rows = np.random.default_rng(5), np.repeat(np.arange(500), 8)
     loose = np.c_[X[rows], rng.normal(size=(len(rows), 30))]
@@ -249,6 +251,7 @@ def test_small_whole_weights_are_repeated_rows(table_estimator, output, is_coars
     assert_allclose(output(table_estimator.fit(rows, y[:400], weights), rows), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "form", [lambda X: X, lambda X: X > 0], ids=["numbers", "bits"]
 )

@@ -95,6 +95,7 @@ def test_weights_on_a_fine_table_have_no_scale(factor):
     assert_allclose(*scores, atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("factor", FACTORS)
 @pytest.mark.parametrize("n_segments", [4, 25])
 @pytest.mark.parametrize("kind", [ScorecardClassifier, FeatNNClassifier])

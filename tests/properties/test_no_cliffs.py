@@ -43,6 +43,7 @@ def assert_close(model, one, other, truth=y_NEW):
     assert change < (0.01 if is_smooth else 0.04)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_coarse", [False, True])
 @pytest.mark.parametrize(
     ("one", "other"), [(10, 11), (5, 6), (2, 2.001), (1, 1.001), (1, 0.999)]

@@ -131,6 +131,7 @@ def test_a_bad_target_is_refused(model, loss, value, message):
         model.set_params(loss=loss).fit(X_NEW[:30], [value] + [0.5] * 29)
 
 
+@pytest.mark.slow
 @every
 @pytest.mark.parametrize(
     "damage", ["twice", "snapshots", "groups", "amounts", "tiny weights"]

@@ -94,6 +94,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
+@pytest.mark.slow
 def test_in_a_browser_text_stays_text_and_the_page_fits_the_paper(browser, tmp_path):
     name = "</td><script>document.title = 'changed'</script> {{ 7 * 7 }} " + "long" * 40
     levels = ['<img src="picture.png">', "Peña & Söhne", "</style><b>", "x" * 400]

@@ -21,6 +21,7 @@ def rare_defaults(seed, n):
     return X, 1 * (rng.random(n) < expit(-3.8 + X[:, 0] + 0.6 * X[:, 1]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_rare_defaults_are_ranked_and_class_weights_move_only_labels(seed):
     X, y = rare_defaults(seed, 5000)

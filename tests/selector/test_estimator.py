@@ -198,6 +198,7 @@ def test_a_frame_stays_a_frame_with_its_dtypes(frame, loans):
     )
 
 
+@pytest.mark.slow
 def test_wide_sparse_input_is_never_made_dense():
     rng = np.random.default_rng(0)
     X = sparse.random_array((100_000, 600), density=0.001, random_state=rng).tocsr()

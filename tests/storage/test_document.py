@@ -234,6 +234,7 @@ def test_malformed_text_gets_one_clear_error(text):
         from_json(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [

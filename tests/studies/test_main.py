@@ -4,6 +4,7 @@ import pytest
 from skfeatnn.__main__ import main
 
 
+@pytest.mark.slow
 def test_both_studies_print_and_save(tmp_path, capsys):
     main(["--splits", "2", "--save", str(tmp_path / "new" / "folder")])
     printed = capsys.readouterr().out
