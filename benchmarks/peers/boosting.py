@@ -95,7 +95,8 @@ class LightGBM(Booster):
         X, X_held, y, y_held = self.split(X, y)
         stop = early_stopping(PATIENCE, verbose=False)
         self.model.set_params(n_estimators=MAX_ROUNDS)
-        self.model.fit(X, y, eval_X=X_held, eval_y=y_held, callbacks=[stop])
+        # The newer `eval_y` is not encoded as y is, so it misreads class labels.
+        self.model.fit(X, y, eval_set=[(X_held, y_held)], callbacks=[stop])
         return self
 
 
