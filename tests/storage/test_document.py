@@ -235,16 +235,7 @@ def test_malformed_text_gets_one_clear_error(text):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "name",
-    [
-        "ramps",
-        "selector",
-        "rules",
-        "pruned",
-        pytest.param("featnn", marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.parametrize("name", ["ramps", "selector", "featnn", "rules", "pruned"])
 def test_a_lost_or_mistyped_field_is_caught_on_loading(name):
     whole = json.loads(fitted(name).to_json())
     objects = whole["objects"]

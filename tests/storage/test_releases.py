@@ -65,7 +65,8 @@ def test_a_stored_model_opens_whole(release, name):
     assert_same(outputs(pickle.loads(pickle.dumps(model)), new), expected)
     if hasattr(model, "to_json"):
         assert_same(outputs(skfeatnn.from_json(model.to_json()), new), expected)
-    assert parameters(model) == parameters(template, as_then=release < "0.3")
+    is_old = release in ("0.1.0", "0.2.0")
+    assert parameters(model) == parameters(template, as_then=is_old)
     assert type(model).__name__ in estimator_html_repr(model)
 
 
